@@ -1,0 +1,5 @@
+//go:build !race
+
+package learntest
+
+const racing = false
