@@ -1,0 +1,98 @@
+// Package forest is a random forest for two classes.
+package forest
+
+import (
+	"math"
+	"slices"
+)
+
+// maxStability is the stability of a column whose importance does not vary.
+const maxStability = 100
+
+// A Forest is a fitted random forest. It is immutable and safe for concurrent use.
+type Forest struct {
+	levels          []int
+	trees           []tree
+	mean, deviation []float64
+	layout
+}
+
+// A tree is its nodes, the root first and each child after its parent.
+type tree []node
+
+// A node is a leaf or a split.
+type node struct {
+	child        int32 // the left one, with the right one after it; 0 in a leaf
+	column       int32
+	threshold    float32 // greater numbers go right
+	probability  float32 // the share of the node's weight in class 1
+	gain         float32 // the fall in weighted impurity, in units of the tree's own
+	missingRight bool
+	rightCodes   []uint8 // for a categorical column, a bit for each code
+}
+
+func setBytes(levels int) int { return (levels + 7) / 8 }
+
+// has returns the bit for code in set.
+func has(set []uint8, code int) int { return int(set[code>>3] >> (code & 7) & 1) }
+
+// A Vote is what the trees say about one row.
+type Vote struct {
+	// Probability is that of class 1: the mean over the leaves that the row reaches.
+	Probability float32
+	// Agreement is the share of trees on the forest's side of one half.
+	Agreement float32
+	// Stability is high when the row was decided by columns on whose importance the
+	// trees agree. A column's stability is its mean importance over the deviation,
+	// at most 100. It is averaged along each path and then over the trees.
+	Stability float32
+}
+
+func newForest(levels []int, trees []tree) *Forest {
+	f := &Forest{levels: levels, trees: trees}
+	f.mean, f.deviation = importance(trees, len(levels))
+	stability := make([]float64, len(levels))
+	for j, mean := range f.mean {
+		if mean > 0 {
+			stability[j] = min(mean/f.deviation[j], maxStability)
+		}
+	}
+	f.layout.build(levels, trees, stability)
+	return f
+}
+
+// Columns is the number of values in a row.
+func (f *Forest) Columns() int { return len(f.levels) }
+
+// Importance returns each column's mean decrease in impurity (MDI): its share of
+// a tree's total gain, as a mean and a standard deviation over the trees that
+// split. The means sum to 1, unless no tree splits and all are 0.
+func (f *Forest) Importance() (mean, deviation []float64) {
+	return slices.Clone(f.mean), slices.Clone(f.deviation)
+}
+
+func importance(trees []tree, columns int) (mean, deviation []float64) {
+	mean, deviation = make([]float64, columns), make([]float64, columns)
+	gains, count := make([]float64, columns), 0.0
+	for _, t := range trees {
+		clear(gains)
+		var total float64
+		for _, n := range t {
+			gains[n.column] += float64(n.gain)
+			total += float64(n.gain)
+		}
+		if total == 0 {
+			continue
+		}
+		count++
+		for j, gain := range gains { // Welford's update
+			step := gain/total - mean[j]
+			mean[j] += step / count
+			deviation[j] += step * step * (count - 1) / count
+		}
+	}
+	for j, squares := range deviation {
+		deviation[j] = math.Sqrt(squares / max(count, 1))
+	}
+	return mean, deviation
+}
