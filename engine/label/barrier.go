@@ -148,14 +148,14 @@ type Trades struct {
 }
 
 // Trades returns the outcome of an event on every bar, given each bar's σ and
-// side. With nil for side, every trade is long.
-func (b Barrier) Trades(p Prices, sigma []float64, side []int8) Trades {
+// side. With no sides, every trade is long.
+func (b Barrier) Trades(p Prices, sigma []float64, side []int32) Trades {
 	n := len(p.Close)
 	t := Trades{make([]int32, n), make([]float64, n), make([]Reason, n)}
 	parallel.Ranges(max(n-b.Reach(), 0), barsPerPiece, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			s := 1
-			if side != nil {
+			if len(side) > 0 {
 				s = int(side[i])
 			}
 			e := b.Trade(p, i, sigma[i], s)
