@@ -2,13 +2,21 @@ package hmm
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/metagate/metagate/engine/internal/kernel"
+	"github.com/metagate/metagate/engine/internal/parallel"
 )
 
-// minProbability is the least that any start or transition gets, so that no
+// minProbability is about the least that any start or transition gets, so that no
 // sequence is impossible and no pass underflows.
-const minProbability = 1e-10
+const minProbability = 1e-8
+
+// barsPerPiece is how many bars one thread takes at a time.
+const barsPerPiece = 1024
 
 // Chain is the hidden part of a model with K states.
 type Chain struct {
@@ -18,108 +26,140 @@ type Chain struct {
 	Transition []float64
 }
 
-func newChain(states int) Chain {
-	return Chain{make([]float64, states), make([]float64, states*states)}
+// chainOf returns the chain with the proportions of counts: K rows of transitions
+// and then a row of starts. A row with no counts gets equal probabilities.
+func chainOf(k int, counts []float64) Chain {
+	for row := range slices.Chunk(counts, k) {
+		floats.AddConst(minProbability*floats.Sum(row)+1e-300, row)
+		floats.Scale(1/floats.Sum(row), row)
+	}
+	return Chain{counts[k*k:], counts[:k*k]}
 }
 
-// normalise turns counts into probabilities. A row with no counts gets equal ones.
-func (c Chain) normalise() {
+func (c Chain) forward() *kernel.Markov {
 	k := len(c.Initial)
-	normalise(c.Initial)
-	for i := range k {
-		normalise(c.Transition[i*k:][:k])
-	}
+	return kernel.NewMarkov(k, func(i, j int) float64 { return c.Transition[i*k+j] })
 }
 
-func normalise(counts []float64) {
-	floats.AddConst(minProbability*floats.Sum(counts)+1e-300, counts)
-	floats.Scale(1/floats.Sum(counts), counts)
-}
-
-// forward fills alpha with each bar's filtered state probabilities, and returns
-// the log-likelihood of the densities.
-func (c Chain) forward(alpha []float64, densities []float32) (logLikelihood float64) {
+func (c Chain) backward() *kernel.Markov {
 	k := len(c.Initial)
-	n := len(densities) / k
-	for t := range n {
-		now, sum := alpha[t*k:][:k], 0.0
-		for j := range now {
-			p := c.Initial[j]
-			if t > 0 {
-				p = 0
-				for i, a := range alpha[(t-1)*k:][:k] {
-					p += a * c.Transition[i*k+j]
-				}
-			}
-			now[j] = p * float64(densities[j*n+t])
-			sum += now[j]
-		}
-		floats.Scale(1/sum, now)
-		logLikelihood += math.Log(sum)
-	}
-	return logLikelihood
+	return kernel.NewMarkov(k, func(i, j int) float64 { return c.Transition[j*k+i] })
 }
 
-// smooth replaces the densities with the posterior state probabilities, and adds
-// the expected starts and transitions to counts.
-func (c Chain) smooth(counts Chain, alpha []float64, densities []float32) {
-	k := len(c.Initial)
-	n := len(densities) / k
-	beta, ahead := make([]float64, k), make([]float64, k)
-	floats.AddConst(1, beta)
-	for t := n - 1; t >= 0; t-- {
-		now := alpha[t*k:][:k]
-		if t < n-1 {
-			for i := range beta {
-				beta[i] = floats.Dot(c.Transition[i*k:][:k], ahead)
-			}
-		}
-		scale := 1 / floats.Dot(now, beta)
-		for i, a := range now {
-			for j, b := range ahead {
-				counts.Transition[i*k+j] += a * scale * b * c.Transition[i*k+j]
-			}
-		}
-		for i, a := range now {
-			ahead[i] = beta[i] * scale * float64(densities[i*n+t])
-			densities[i*n+t] = float32(a * beta[i] * scale)
-		}
-	}
-	for i := range k {
-		counts.Initial[i] += float64(densities[i*n])
-	}
+// A trellis is the forward-backward algorithm over sequences that lie end to end,
+// n bars in all. It knows the emissions only as densities.
+type trellis struct {
+	states, n int
+	// bounds holds each sequence's first bar, and then n.
+	bounds []int
+	// densities is the input of smooth. Each bar's largest should be 1.
+	densities []float32
+	// posterior is the output of smooth: each bar's state probabilities, given its
+	// whole sequence.
+	posterior []float32
+	// before holds, up to a factor, the filtered probabilities of the bar before.
+	// A further state stands for "no bar before", so a start is one more transition.
+	before []float32
 }
 
-// Filter runs the forward filter, from equal state probabilities, over each run
-// of window consecutive bars in densities, as Densities wrote them for n bars.
-// For the m = n-window+1 windows, p[s*m+w] gets the probability of state s on the
-// last bar of window w; so for one window, p is the state probabilities. A
-// window's bits do not depend on m or w. Filter does not allocate.
-func (g *Gaussian) Filter(p, densities []float32, window int) {
-	k := g.States()
-	n := len(densities) / k
-	m := n - window + 1
-	for w := range m {
-		var prior, now [MaxStates]float64
+// newTrellis returns a trellis for sequences of the given lengths, each above 0.
+func newTrellis(states int, lengths []int) *trellis {
+	t := &trellis{states: states, bounds: []int{0}}
+	for _, length := range lengths {
+		t.n += length
+		t.bounds = append(t.bounds, t.n)
+	}
+	t.densities, t.posterior = make([]float32, states*t.n), make([]float32, states*t.n)
+	t.before = make([]float32, (states+1)*t.n)
+	return t
+}
+
+// sumPieces calls do on each piece of n bars, several at a time, and returns the
+// sums of the size values that it writes, added in order.
+func sumPieces(n, size int, do func(values []float64, lo, hi int)) []float64 {
+	all := make([]float64, (n+barsPerPiece-1)/barsPerPiece*size)
+	parallel.Ranges(n, barsPerPiece, func(lo, hi int) { do(all[lo/barsPerPiece*size:][:size], lo, hi) })
+	sums := make([]float64, size)
+	for values := range slices.Chunk(all, size) {
+		floats.Add(sums, values)
+	}
+	return sums
+}
+
+// sweepForward returns the log-likelihood of the densities of the bars lo to hi-1.
+func sweepForward(c Chain, m *kernel.Markov, trail, densities []float32, lo, hi int) float64 {
+	var v [MaxStates]float64
+	k := copy(v[:], c.Initial)
+	doublings := m.Sweep(&v, trail, densities, len(densities)/k, lo, 1, hi-lo)
+	sum := 0.0
+	for _, p := range v {
+		sum += p
+	}
+	return math.Log(sum) - float64(doublings)*math.Ln2
+}
+
+// smooth fills posterior. It returns the log-likelihood of the densities under c,
+// and the chain that Baum-Welch takes next.
+func (t *trellis) smooth(c Chain) (logLikelihood float64, next Chain) {
+	k, forward, backward := t.states, c.forward(), c.backward()
+	logs := make([]float64, len(t.bounds)-1)
+	// The two directions do not need each other, so one sequence fills two threads.
+	parallel.Ranges(2*len(logs), 1, func(job, _ int) {
+		i := job % len(logs)
+		lo, hi := t.bounds[i], t.bounds[i+1]
+		if job < len(logs) {
+			logs[i] = sweepForward(c, forward, t.before[1:], t.densities, lo, hi)
+			return
+		}
+		var v [MaxStates]float64
 		for s := range k {
-			prior[s] = 1
+			v[s] = 1
 		}
-		for t := w; t < w+window; t++ {
-			sum := 0.0
-			for s := range k {
-				now[s] = prior[s] * float64(densities[s*n+t])
-				sum += now[s]
-				prior[s] = 0
-			}
-			for i := range k {
-				now[i] /= sum
-				for j := range k {
-					prior[j] += now[i] * g.params.Transition[i*k+j]
-				}
-			}
-		}
+		backward.Sweep(&v, t.posterior, t.densities, t.n, hi-1, -1, hi-lo)
+	})
+	for _, first := range t.bounds[:len(logs)] {
 		for s := range k {
-			p[s*m+w] = float32(now[s])
+			t.before[s*t.n+first] = 0
 		}
+		t.before[k*t.n+first] = 1
+	}
+	moves := slices.Concat(c.Transition, c.Initial)
+	counts := sumPieces(t.n, len(moves), func(counts []float64, lo, hi int) { t.join(counts, moves, lo, hi) })
+	return floats.Sum(logs), chainOf(k, counts)
+}
+
+// join turns the backward trail of the bars lo to hi-1 into their posterior, and
+// counts the moves into them. The chance of a move from i to j is proportional to
+// before(i)·moves(i, j)·trail(j).
+func (t *trellis) join(counts, moves []float64, lo, hi int) {
+	k := t.states
+	run := func(values []float32, s int) []float32 { return values[s*t.n:][lo:hi] }
+	var totals [barsPerPiece]float32
+	var priors [MaxStates][barsPerPiece]float32
+	total := totals[:hi-lo]
+	for j := range k {
+		prior := priors[j][:hi-lo]
+		for i := range k + 1 {
+			blas32.Implementation().Saxpy(hi-lo, float32(moves[i*k+j]), run(t.before, i), 1, prior, 1)
+		}
+		for bar, trail := range run(t.posterior, j) {
+			total[bar] += prior[bar] * trail
+		}
+	}
+	for j := range k {
+		posterior := run(t.posterior, j)
+		for bar := range posterior {
+			posterior[bar] /= total[bar]
+		}
+		for i := range k + 1 {
+			counts[i*k+j] = moves[i*k+j] * float64(kernel.Dot(run(t.before, i), posterior))
+		}
+		multiply(posterior, posterior, priors[j][:])
+	}
+}
+
+func multiply(dst, x, y []float32) {
+	for i := range dst {
+		dst[i] = x[i] * y[i]
 	}
 }

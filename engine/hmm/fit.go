@@ -51,106 +51,37 @@ func Fit(ctx context.Context, sequences []Sequence, o Options) (*Gaussian, error
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	sequences = slices.DeleteFunc(slices.Clone(sequences), func(x Sequence) bool { return len(x) == 0 || len(x[0]) == 0 })
-	if len(sequences) == 0 {
-		return nil, fmt.Errorf("no bars to fit to")
+	data, err := newSample(sequences)
+	if err != nil {
+		return nil, err
 	}
-	k, d, bars := o.States, len(sequences[0]), 0
-	mean, floor := make([]float64, d), make([]float64, d)
-	for _, x := range sequences {
-		bars += len(x[0])
-		for j := range d {
-			if len(x) != d || len(x[j]) != len(x[0]) || slices.ContainsFunc(x[j], notFinite) {
-				return nil, fmt.Errorf("dimension %d: ragged or not finite", j)
-			}
-			for _, v := range x[j] {
-				mean[j] += float64(v)
-				floor[j] += float64(v) * float64(v)
-			}
-		}
+	t := newTrellis(o.States, data.lengths)
+	if o.Start == nil {
+		start := data.start(t, o.Floor)
+		o.Start = &start
 	}
-	for j := range d {
-		mean[j] /= float64(bars)
-		floor[j] = max(o.Floor, 1e-6)*max(floor[j]/float64(bars)-mean[j]*mean[j], 0) + 1e-10*mean[j]*mean[j] + 1e-30
+	g, err := newGaussian(*o.Start)
+	if err != nil {
+		return nil, fmt.Errorf("start: %w", err)
 	}
-	var distances []float64
-	for _, x := range sequences {
-		for _, v := range x[0] {
-			distances = append(distances, math.Abs(float64(v)-mean[0]))
-		}
-	}
-	slices.Sort(distances)
-	var g *Gaussian
-	var err error
-	if o.Start != nil {
-		if g, err = newGaussian(*o.Start); err != nil {
-			return nil, err
-		}
-		o.Iterations--
+	if g.States() != o.States || g.Dimensions() != len(data.x) {
+		return nil, fmt.Errorf("start: %d states in %d dimensions, want %d in %d", g.States(), g.Dimensions(), o.States, len(data.x))
 	}
 	before := math.Inf(-1)
-	for range o.Iterations + 1 {
+	for range o.Iterations {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		p := Params{newChain(k), make([]float64, k*d), make([]float64, k*d*d)}
-		weight, ll := make([]float64, k), 0.0
-		for _, x := range sequences {
-			n := len(x[0])
-			gamma := make([]float32, k*n)
-			if g == nil {
-				for t, v := range x[0] {
-					rank, _ := slices.BinarySearch(distances, math.Abs(float64(v)-mean[0]))
-					gamma[rank*k/bars*n+t] = 1
-				}
-				for i := range p.Transition {
-					p.Transition[i] = 1
-				}
-				for s := range k {
-					p.Transition[s*k+s] = 10 * float64(k)
-				}
-			} else {
-				alpha := make([]float64, k*n)
-				ll += g.densities(gamma, x) + g.params.forward(alpha, gamma)
-				g.params.smooth(p.Chain, alpha, gamma)
-			}
-			for s := range k {
-				for t, w := range gamma[s*n:][:n] {
-					weight[s] += float64(w)
-					for i := range d {
-						v := float64(w) * (float64(x[i][t]) - mean[i])
-						p.Means[s*d+i] += v
-						for j := range d {
-							p.Covariances[(s*d+i)*d+j] += v * (float64(x[j][t]) - mean[j])
-						}
-					}
-				}
-			}
-		}
-		p.normalise()
-		for s, w := range weight {
-			w += 1e-10
-			m := p.Means[s*d:][:d]
-			for i := range d {
-				for j := range d {
-					p.Covariances[(s*d+i)*d+j] = p.Covariances[(s*d+i)*d+j]/w - m[i]*m[j]/(w*w)
-				}
-				p.Covariances[(s*d+i)*d+i] += floor[i]
-			}
-			for i := range d {
-				m[i] = m[i]/w + mean[i]
-			}
-		}
-		started := g != nil
-		if g, err = newGaussian(p); err != nil {
+		logScale := g.emit(t.densities, data.x)
+		logLikelihood, chain := t.smooth(g.params.Chain)
+		if g, err = newGaussian(data.estimate(chain, t.posterior, o.Floor)); err != nil {
 			return nil, err
 		}
-		if started {
-			if o.Tolerance > 0 && ll-before < o.Tolerance*float64(bars) {
-				break
-			}
-			before = ll
+		perBar := (logScale + logLikelihood) / float64(t.n)
+		if o.Tolerance > 0 && perBar-before < o.Tolerance {
+			break
 		}
+		before = perBar
 	}
 	return newGaussian(g.params.byVariance())
 }

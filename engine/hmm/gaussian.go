@@ -3,6 +3,10 @@
 //
 // Observations are float32 columns, one per dimension. Values per state and bar,
 // such as densities, are K runs of n in one slice: state s of bar t is at s*n+t.
+//
+// Serving has two steps: Densities looks at each bar alone, and Filter combines a
+// window of them. Neither looks ahead; only Fit smooths. The algorithms are those
+// of Rabiner, "A Tutorial on Hidden Markov Models" (1989).
 package hmm
 
 import (
@@ -15,10 +19,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/metagate/metagate/engine/archive"
+	"github.com/metagate/metagate/engine/internal/kernel"
 )
 
 // MaxStates is the most states that a model can have.
-const MaxStates = 16
+const MaxStates = kernel.MaxStates
 
 // Sequence is consecutive observations, as one column per dimension.
 type Sequence = [][]float32
@@ -33,10 +38,9 @@ type Params struct {
 // Gaussian is a fitted model. It is immutable and safe for concurrent use.
 type Gaussian struct {
 	params Params
-	dims   int
-	// whiten holds, for each state, the log density at its mean, the mean, and the
-	// rows of the lower triangle W for which the log density falls by |W(x-mean)|².
-	whiten []float32
+	markov *kernel.Markov
+	// terms holds the states' densities in the form that kernel.Gaussians takes.
+	terms []float32
 }
 
 // newGaussian checks p and takes it over.
@@ -48,10 +52,10 @@ func newGaussian(p Params) (*Gaussian, error) {
 	}
 	for row := range slices.Chunk(slices.Concat(p.Initial, p.Transition), k) {
 		if !(math.Abs(floats.Sum(row)-1) < 1e-6 && floats.Min(row) >= minProbability/2) {
-			return nil, fmt.Errorf("probabilities %v must be above 0 and sum to 1", row)
+			return nil, fmt.Errorf("probabilities %v must sum to 1 and be at least %v", row, minProbability)
 		}
 	}
-	g := &Gaussian{params: p, dims: d}
+	g := &Gaussian{params: p, markov: p.forward()}
 	for s := range k {
 		var cholesky mat.Cholesky
 		if !cholesky.Factorize(mat.NewSymDense(d, p.Covariances[s*d*d:][:d*d])) {
@@ -60,17 +64,17 @@ func newGaussian(p Params) (*Gaussian, error) {
 		var w mat.TriDense
 		cholesky.LTo(&w)
 		_ = w.InverseTri(&w) // the error only warns that the dimensions' scales differ
-		g.whiten = append(g.whiten, float32(-(cholesky.LogDet()+float64(d)*math.Log(2*math.Pi))/2))
+		g.terms = append(g.terms, float32(-(cholesky.LogDet()+float64(d)*math.Log(2*math.Pi))/2))
 		for _, mean := range p.Means[s*d:][:d] {
-			g.whiten = append(g.whiten, float32(mean))
+			g.terms = append(g.terms, float32(mean))
 		}
 		for i := range d {
 			for j := range i + 1 {
-				g.whiten = append(g.whiten, float32(w.At(i, j)/math.Sqrt2))
+				g.terms = append(g.terms, float32(w.At(i, j)/math.Sqrt2))
 			}
 		}
 	}
-	if slices.ContainsFunc(g.whiten, notFinite) {
+	if slices.ContainsFunc(g.terms, notFinite) {
 		return nil, errors.New("a mean or covariance is out of range")
 	}
 	return g, nil
@@ -82,7 +86,7 @@ func notFinite(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat3
 func (g *Gaussian) States() int { return len(g.params.Initial) }
 
 // Dimensions is the number of observation columns.
-func (g *Gaussian) Dimensions() int { return g.dims }
+func (g *Gaussian) Dimensions() int { return len(g.params.Means) / g.States() }
 
 // Params returns a copy of the parameters.
 func (g *Gaussian) Params() Params {
@@ -94,41 +98,34 @@ func (g *Gaussian) Params() Params {
 // the n bars of x in each state, over that of the bar's likeliest state. A bar
 // with a NaN or an infinity gets 1 for all: it says nothing. A bar's bits do not
 // depend on its position or neighbours. Densities does not allocate.
-func (g *Gaussian) Densities(dst []float32, x Sequence) { g.densities(dst, x) }
-
-// densities is Densities, and returns the sum of the logs of the bars' divisors.
-func (g *Gaussian) densities(dst []float32, x Sequence) (logScale float64) {
-	k, d, n := g.States(), g.dims, len(x[0])
-	for t := range n {
-		w, top := g.whiten, float32(-1e30)
-		for s := range k {
-			l, mean := w[0], w[1:1+d]
-			w = w[1+d:]
-			for i := range d {
-				var z float32
-				for j := range i + 1 {
-					z += w[j] * (x[j][t] - mean[j])
-				}
-				l, w = l-z*z, w[i+1:]
-			}
-			if !(l > -1e30) {
-				l = -1e30
-			}
-			dst[s*n+t], top = l, max(top, l)
-		}
-		for s := range k {
-			dst[s*n+t] = float32(math.Exp(float64(max(dst[s*n+t]-top, -80))))
-		}
-		logScale += float64(top)
-	}
-	return logScale
+func (g *Gaussian) Densities(dst []float32, x Sequence) {
+	kernel.Gaussians(dst, len(x[0]), x, g.terms)
 }
 
-// LogLikelihood returns the log of the density of a sequence.
+// Filter runs the forward filter, from equal state probabilities, over each run
+// of window consecutive bars in densities, as Densities wrote them for n bars.
+// For the m = n-window+1 windows, p[s*m+w] gets the probability of state s on the
+// last bar of window w; so for one window, p is the state probabilities. Many
+// windows at once are faster, and give the same bits. Filter does not allocate.
+func (g *Gaussian) Filter(p, densities []float32, window int) { g.markov.Filter(p, densities, window) }
+
+// emit is Densities on all threads. It returns the sum of the logs of the divisors.
+func (g *Gaussian) emit(dst []float32, x Sequence) float64 {
+	n := len(x[0])
+	return sumPieces(n, 1, func(logScale []float64, lo, hi int) {
+		piece := make(Sequence, len(x))
+		for j, column := range x {
+			piece[j] = column[lo:hi]
+		}
+		logScale[0] = float64(kernel.Gaussians(dst[lo:], n, piece, g.terms))
+	})[0]
+}
+
+// LogLikelihood returns the log of the density of a sequence of finite values.
 func (g *Gaussian) LogLikelihood(x Sequence) float64 {
 	densities := make([]float32, g.States()*len(x[0]))
-	logScale := g.densities(densities, x)
-	return logScale + g.params.forward(make([]float64, len(densities)), densities)
+	logScale := g.emit(densities, x)
+	return logScale + sweepForward(g.params.Chain, g.markov, nil, densities, 0, len(x[0]))
 }
 
 // Save writes the arrays that Load reads.

@@ -3,8 +3,6 @@ package label
 import (
 	"fmt"
 	"math"
-
-	"github.com/metagate/metagate/engine/internal/parallel"
 )
 
 // Reason is why a trade ended.
@@ -106,61 +104,56 @@ func (b Barrier) Trade(p Prices, bar int, sigma float64, side int) Exit {
 		e.Bar++
 		e.Price, e.Reason = p.touch(e.Bar, s, profit, stop)
 	}
-	e.Return = s*e.Price - s*e.EntryPrice
-	if !b.Difference {
-		e.Return /= e.EntryPrice
-	}
+	e.Return = b.gross(e.EntryPrice, e.Price, s)
 	return e
 }
 
+func (b *Barrier) gross(entry, exit, side float64) float64 {
+	gain := side*exit - side*entry // never the negative zero
+	if b.Difference {
+		return gain
+	}
+	return gain / entry
+}
+
 // touch returns the fill and the barrier that bar i touches, or its close and
-// Time. Prices are multiplied by the side, so that higher is better. A fill is
-// never outside the bar's range.
-func (p Prices) touch(i int, side, profit, stop float64) (float64, Reason) {
-	profit, stop = side*profit, side*stop
-	worst, best := side*p.Close[i], side*p.Close[i]
-	for column, prices := range [...][]float64{p.Open, p.High, p.Low} {
-		if prices == nil || prices[i] == 0 || math.IsNaN(prices[i]) {
-			continue
-		}
-		price := side * prices[i]
-		if column == 0 && (price <= stop || price >= profit) {
-			worst, best = price, price
-			break
-		}
-		worst, best = min(worst, price), max(best, price)
+// Time. A fill is never outside the bar's range.
+func (p *Prices) touch(i int, side, profit, stop float64) (float64, Reason) {
+	low, high := p.span(i)
+	if present(p.Open, i) && reached(p.Open[i], p.Open[i], side, profit, stop) != Time {
+		low, high = p.Open[i], p.Open[i]
 	}
-	switch {
-	case worst <= stop:
-		return side * min(stop, best), Stop
-	case best >= profit:
-		return side * max(profit, worst), Profit
+	switch reached(low, high, side, profit, stop) {
+	case Stop:
+		return min(max(stop, low), high), Stop
+	case Profit:
+		return min(max(profit, low), high), Profit
+	default:
+		return p.Close[i], Time
 	}
-	return p.Close[i], Time
 }
 
-// Trades are the outcomes of one event per bar, as columns that hold what Trade
-// returns. A trade's exit bar is its entry bar plus Held.
-type Trades struct {
-	Held   []int32
-	Return []float64
-	Reason []Reason
+// reached returns the barrier that the range from low to high touches, or Time.
+func reached(low, high, side, profit, stop float64) Reason {
+	reason := Time
+	if side*low >= side*profit || side*high >= side*profit {
+		reason = Profit
+	}
+	if side*low <= side*stop || side*high <= side*stop {
+		reason = Stop
+	}
+	return reason
 }
 
-// Trades returns the outcome of an event on every bar, given each bar's σ and
-// side. With no sides, every trade is long.
-func (b Barrier) Trades(p Prices, sigma []float64, side []int32) Trades {
-	n := len(p.Close)
-	t := Trades{make([]int32, n), make([]float64, n), make([]Reason, n)}
-	parallel.Ranges(max(n-b.Reach(), 0), barsPerPiece, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			s := 1
-			if len(side) > 0 {
-				s = int(side[i])
-			}
-			e := b.Trade(p, i, sigma[i], s)
-			t.Held[i], t.Return[i], t.Reason[i] = int32(e.Bar-e.EntryBar), e.Return, e.Reason
+// span returns the range of bar i.
+func (p *Prices) span(i int) (low, high float64) {
+	low, high = p.Close[i], p.Close[i]
+	for _, column := range [...][]float64{p.Open, p.High, p.Low} {
+		if present(column, i) {
+			low, high = min(low, column[i]), max(high, column[i])
 		}
-	})
-	return t
+	}
+	return low, high
 }
+
+func present(column []float64, i int) bool { return len(column) > 0 && math.Abs(column[i]) > 0 }
