@@ -182,6 +182,12 @@ func (b *block) time(i int, cells [][]byte, line int) (int64, reading, error) {
 	if timed && s.zone == nil {
 		b.clues[i].note(zoneless, line, cells[f.column])
 	}
+	if news {
+		hasClock := b.rows.get(roleHasClock)
+		if hasClock.values = append(hasClock.values, 0); timed {
+			hasClock.values[len(b.rows.lines)] = 1
+		}
+	}
 	first, last, err := s.instants(b.zone, timed)
 	switch {
 	case first == last || news: // For news, the later instant is the safe one.

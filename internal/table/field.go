@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -72,7 +73,11 @@ func (r *reader) fields(l *layout, s schema, columns map[role]int) []field {
 	}
 	for column, name := range l.names {
 		if r.AllExtra && !taken[column] && name != "" {
-			add(field{name: string(bytes.ToValidUTF8([]byte(name), []byte("\ufffd"))), column: column, optional: true})
+			f := field{name: strings.ToValidUTF8(name, "\ufffd"), column: column, optional: true}
+			if l.mostly(column, func(cell []byte) bool { _, _, err := f.number(cell); return err != nil }) {
+				f.kind = category
+			}
+			add(f)
 		}
 	}
 	return fields

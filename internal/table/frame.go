@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -67,10 +68,13 @@ type frame struct {
 	files   []extent
 }
 
-func newFrame(fields []field, words *dictionary) *frame {
-	f := &frame{words: words}
-	for _, field := range fields {
+func (s *scan) newFrame() *frame {
+	f := &frame{words: &s.words}
+	for _, field := range s.fields {
 		f.columns = append(f.columns, column{role: field.role, name: field.name, kind: field.kind})
+	}
+	if s.payload == roleText {
+		f.columns = append(f.columns, column{role: roleHasClock, name: string(roleHasClock)})
 	}
 	return f
 }
@@ -202,7 +206,13 @@ func (f *frame) histories(acc *account) ([][]int32, error) {
 		byCode[i] = append(byCode[i], int32(row))
 	}
 	var histories [][]int32
+	alike := map[string]string{}
 	for _, symbol := range slices.Sorted(maps.Keys(named)) {
+		plain := strings.ToLower(strings.TrimRight(norm.NFKC.String(symbol), "."))
+		if other, ok := alike[plain]; ok {
+			acc.say("warning: %q and %q are taken as different symbols", other, symbol)
+		}
+		alike[plain] = symbol
 		rows := byCode[named[symbol]]
 		slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(times[a], times[b]), int(a-b)) })
 		kept := rows[:1]

@@ -57,7 +57,7 @@ func findLayout(head []byte, eol byte, names map[string]bool) (*layout, error) {
 	// The header is the likeliest line above the first full row of data.
 	header := -1
 	for i, r := range records {
-		if r.values >= values && values > 0 && r.known == 0 {
+		if r.values >= values && len(r.cells) == width {
 			break
 		}
 		if r.known == 0 && r.texts < max(1, width-1) {

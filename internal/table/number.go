@@ -58,7 +58,7 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // parseNumber returns the float nearest to a number as people write it, and what
 // the cell shows about the decimal mark. A cell such as 1.234, which shows
-// either, is read with the given mark.
+// either, is read with a decimal point unless the mark is comma.
 func parseNumber(cell []byte, mark reading) (value float64, shows reading, ok bool) {
 	digits, sign := cell, 1.0
 	if len(cell) > 1 && cell[0] == '-' {
@@ -136,7 +136,7 @@ func parseDressed(cell []byte, mark reading) (value float64, shows reading, ok b
 		case !decimal:
 			shows = other
 		case couldGroup(cell, i) && !scientific:
-			shows, decimal = either, mark == own
+			shows, decimal = either, (mark == comma) == (own == comma)
 		default:
 			shows = own
 		}

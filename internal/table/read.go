@@ -60,8 +60,8 @@ func ReadRows(paths []string, o Options) (*pb.Rows, string, error) {
 	return rows, acc.line(count(len(f.lines), "row") + span(rows.Time)), nil
 }
 
-// ReadHeadlines reads news, in the order of the files and without repeats. A
-// headline at midnight UTC is taken to have only a date.
+// ReadHeadlines reads news, in the order of the files and without repeats. Where
+// every time is a midnight, headlines are taken to have only a date.
 func ReadHeadlines(paths []string, o Options) (*pb.Headlines, string, error) {
 	o.Extra, o.Categorical, o.AllExtra = nil, nil, false
 	f, acc, err := read(paths, o, headlineSchema)
@@ -72,23 +72,22 @@ func ReadHeadlines(paths []string, o Options) (*pb.Headlines, string, error) {
 		time         int64
 		symbol, text int
 	}
-	h := &pb.Headlines{}
 	var rows []int32
-	seen, texts, undated := map[headline]bool{}, f.get(roleText).values, 0
+	seen, texts := map[headline]bool{}, f.get(roleText).values
 	for row, t := range f.times() {
 		if item := (headline{t, f.symbol(row), codeAt(texts, row)}); !seen[item] {
-			seen[item], rows, h.DateOnly = true, append(rows, int32(row)), append(h.DateOnly, t%day == 0)
-			if t%day == 0 {
-				undated++
-			}
+			seen[item], rows = true, append(rows, int32(row))
 		}
 	}
 	acc.drop("repeated row", len(f.lines)-len(rows))
-	if undated > 0 {
-		acc.say("%d with no time of day", undated)
-	}
 	f.keep(rows)
-	h.Time, h.Symbol, h.Text = f.times(), f.texts(f.get(roleSymbol).values), f.texts(f.get(roleText).values)
+	h := &pb.Headlines{Time: f.times(), Symbol: f.texts(f.get(roleSymbol).values), Text: f.texts(f.get(roleText).values)}
+	for _, hasClock := range f.get(roleHasClock).values {
+		h.DateOnly = append(h.DateOnly, hasClock == 0)
+	}
+	if slices.Contains(h.DateOnly, true) {
+		acc.say("headlines with no time of day count from the next date")
+	}
 	return h, acc.line(count(len(rows), "headline") + span(h.Time)), nil
 }
 

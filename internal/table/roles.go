@@ -30,6 +30,9 @@ const (
 	roleReturn   role = "net_return"
 	roleText     role = "text"
 	roleLabel    role = "label"
+
+	// roleHasClock is no file's column: it is 1 where a headline has a time of day.
+	roleHasClock role = "has_clock"
 )
 
 // byName reports whether a column with the role travels among the named ones.
@@ -49,7 +52,7 @@ var aliases = map[role][]string{
 	roleAdjClose: keys("adjclose adjustedclose closeadj closeadjusted adjcloseprice adjusted"),
 	roleSplit:    keys("split splits stocksplits splitcoefficient splitfactor splitratio"),
 	roleVolume:   keys("volume vol pxvolume totalvolume volumetraded basevolume volumefrom sharestraded totaltradedquantity v volumen stücke tickvol tickvolume"),
-	roleSide:     keys("side direction buysell action"),
+	roleSide:     keys("side direction buysell action type"),
 	roleID:       keys("id tradeid orderid ticket"),
 	roleExitTime: keys("exittime exitdate exittimestamp closetime closedate"),
 	roleReturn:   keys("netreturn return ret"),

@@ -114,11 +114,11 @@ func (s *scan) run(text stream) (err error) {
 		}
 	}
 	c.dialect, c.line, c.pending = s.dialect, 1+s.lines(c.pending[:s.start]), c.pending[s.start:]
-	s.tally, s.frame = newTally(len(s.fields)), newFrame(s.fields, &s.words)
+	s.tally, s.frame = newTally(len(s.fields)), s.newFrame()
 
 	idle := make(chan *block, runtime.GOMAXPROCS(0)+2)
 	for range cap(idle) {
-		idle <- &block{scan: s, rows: newFrame(s.fields, &s.words), codes: map[string]float64{}}
+		idle <- &block{scan: s, rows: s.newFrame(), codes: map[string]float64{}}
 	}
 	group, failed := errgroup.WithContext(context.Background())
 	previous := make(chan bool, 1) // whether all earlier chunks were added
@@ -179,10 +179,10 @@ func (s *scan) describe(acc *account) {
 		}
 		names = append(names, name)
 	}
-	acc.say("columns %s", strings.Join(names, ", "))
 	if s.header == nil {
 		acc.say("no header")
 	}
+	acc.say("columns %s", strings.Join(names, ", "))
 	units := map[int64]string{day: "spreadsheet days", second: "epoch seconds", 1e6: "epoch milliseconds", 1e3: "epoch microseconds", 1: "epoch nanoseconds"}
 	for _, f := range s.fields {
 		switch {

@@ -2,7 +2,7 @@ package table
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 )
 
@@ -98,7 +98,7 @@ func (s *scan) style(f *field, c *clues) (reading, error) {
 			c[shortYear].line, c[shortYear].cell, f.title)
 	}
 	if style == none && c.has(either) {
-		if style = s.fileStyle(a, b, c[either].cell); style == none {
+		if style = s.fileStyle(f, a, b, c[either].cell); style == none {
 			return none, fmt.Errorf("line %d: %s in column %q could have %s or %s, and no other row tells; say which with %s %s",
 				c[either].line, c[either].cell, f.title, readingNames[a], readingNames[b], flag, choices)
 		}
@@ -106,15 +106,22 @@ func (s *scan) style(f *field, c *clues) (reading, error) {
 	return style, nil
 }
 
-// fileStyle settles a column that does not tell its own style, from the others.
-func (s *scan) fileStyle(a, b reading, cell string) reading {
-	shown := func(r reading) bool { return slices.ContainsFunc(s.clues, func(c clues) bool { return c.has(r) }) }
+// fileStyle settles a field that does not tell its own style, from the others.
+func (s *scan) fileStyle(f *field, a, b reading, cell string) reading {
+	shown := func(r reading) bool {
+		for i, other := range s.fields {
+			if s.clues[i].has(r) && (f.optional || !other.optional) { // Junk must not sway the wanted columns.
+				return true
+			}
+		}
+		return false
+	}
 	switch {
 	case shown(a) && !shown(b):
 		return a
 	case shown(b) && !shown(a):
 		return b
-	case a == point && !shown(b) && slices.Contains([]byte(cell), '.') && (s.sep == ',' || shown(ungrouped)):
+	case a == point && !shown(b) && strings.Contains(cell, ".") && (s.sep == ',' || shown(ungrouped)):
 		return point // The file keeps commas for its columns, or does not group thousands.
 	}
 	return none
