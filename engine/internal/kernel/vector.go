@@ -5,18 +5,18 @@ import "math"
 // Exp sets dst[i] to e^x[i], within two units in the last place, for each element
 // of x. It gives 0 below -87.7, +Inf above 88.37, and NaN for NaN. An element's
 // bits depend on its value alone. dst may be x.
-func Exp(dst, x []float32) { exp(dst[:len(x):len(dst)], x) }
+func Exp(dst, x []float32) { exp(cut(dst, len(x)), x) }
 
 // Log sets dst[i] to ln(x[i]), within two units in the last place, for each
 // element of x. It gives -Inf for 0, +Inf for +Inf, and NaN for NaN and negative
 // numbers. An element's bits depend on its value alone. dst may be x.
-func Log(dst, x []float32) { log(dst[:len(x):len(dst)], x) }
+func Log(dst, x []float32) { log(cut(dst, len(x)), x) }
 
 // Sum returns the sum of x.
 func Sum(x []float32) float32 { return sum(x) }
 
 // Dot returns the sum of x[i]·y[i] over the elements of x.
-func Dot(x, y []float32) float32 { return dot(x, y[:len(x):len(y)]) }
+func Dot(x, y []float32) float32 { return dot(x, cut(y, len(x))) }
 
 func expGo(dst, x []float32) {
 	for i, v := range x {
