@@ -37,6 +37,9 @@ func openFolder(disk disk, root string, create bool) (*folder, error) {
 			return nil, fmt.Errorf("store %s: %w", root, ErrNotFound)
 		}
 		err = f.makeDir(root)
+	} else if create {
+		// Its maker may have died before this step. The parent may also be closed to us, which is no fault.
+		_ = disk.syncDir(filepath.Dir(root))
 	}
 	return f, err
 }

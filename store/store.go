@@ -126,7 +126,7 @@ func (s *Store) Sync(ctx context.Context) error {
 	}
 }
 
-// audit lists the end of the log and reads up to it, which finds a gap or a log that has shrunk.
+// audit lists the end of the log and reads up to it, which finds a gap, or a log that is no longer the one read.
 func (s *Store) audit(ctx context.Context) (err error) {
 	began, snap := time.Now(), s.Snapshot()
 	defer func() {
@@ -138,8 +138,14 @@ func (s *Store) audit(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if last < snap.seq {
-		return missing(entryKey(snap.seq))
+	if snap.seq > 0 {
+		e, err := requireEntry(ctx, s.objects, snap.seq)
+		if err != nil {
+			return err
+		}
+		if e.sum != snap.sum {
+			return damaged(entryKey(snap.seq), "has been replaced")
+		}
 	}
 	for e, err := range readEntries(ctx, s.objects, snap.seq+1, last) {
 		if err != nil {
@@ -169,10 +175,11 @@ func (s *Store) Read(ctx context.Context, v *Version) ([]byte, error) {
 	data, err := s.objects.read(ctx, fileKey(v.File))
 	if errors.Is(err, fs.ErrNotExist) {
 		// That is no damage if the version has been deleted since the caller's snapshot.
-		if s.Sync(ctx) == nil {
-			if _, err := s.Snapshot().Model(v.Model).Version(v.Number); err != nil {
-				return nil, err
-			}
+		if err := s.Sync(ctx); err != nil {
+			return nil, fmt.Errorf("%s was not found, and the log cannot say why: %w", fileKey(v.File), err)
+		}
+		if _, err := s.Snapshot().Model(v.Model).Version(v.Number); err != nil {
+			return nil, err
 		}
 		err = missing(fileKey(v.File))
 	} else if err == nil && digest(data) != v.Digest {

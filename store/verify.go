@@ -10,6 +10,9 @@ import (
 	"slices"
 )
 
+// maxLogFaults ends the check of a log in which a stray name, such as 999999999999, has opened an endless gap.
+const maxLogFaults = 10 * groupSize
+
 // A Report is the result of Verify.
 type Report struct {
 	Entries, Checkpoints, Files int // how many were checked
@@ -91,7 +94,7 @@ func (v *verifier) note(err error) {
 func (v *verifier) checkLog(ctx context.Context, last uint64, checkpoints []uint64) *Snapshot {
 	snap := &Snapshot{}
 	for e, err := range readEntries(ctx, v.objects, 1, last) {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || len(v.Faults) >= maxLogFaults {
 			return nil
 		}
 		v.Entries++
@@ -142,7 +145,7 @@ func (v *verifier) checkCheckpoint(ctx context.Context, seq uint64, want *Snapsh
 }
 
 func (v *verifier) checkFiles(ctx context.Context, snap *Snapshot) {
-	// Read asks the log whether a missing file's version has just been deleted. A broken log says no.
+	// Read follows the log from snap to see whether a missing file's version has just been deleted.
 	s := &Store{objects: v.objects}
 	s.snapshot.Store(cmp.Or(snap, &Snapshot{}))
 	byFile := func(a, b *Version) int { return cmp.Compare(a.File, b.File) }
