@@ -93,12 +93,15 @@ func Permute(ctx context.Context, windows []Window, groups [][]int, o Options) (
 		}
 		rows += len(w.Rows)
 	}
+	if rows == 0 {
+		return nil, learn.ErrNoRows
+	}
 	random := rand.New(rand.NewPCG(o.Seed, 0))
 	repeats, sampled := cmp.Or(o.Repeats, 5), min(rows, cmp.Or(o.MaxRows, 4096))
 	trials := make([]trial, len(windows))
 	var weight float64
 	for i, w := range windows {
-		trials[i] = newTrial(w, (len(w.Rows)*sampled+rows-1)/max(rows, 1), repeats, random)
+		trials[i] = newTrial(w, (len(w.Rows)*sampled+rows-1)/rows, repeats, random)
 		weight += trials[i].weight
 	}
 	if weight == 0 {

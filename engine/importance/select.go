@@ -134,6 +134,10 @@ func selecting(inner learn.Learner, d learn.Data, choose chooser) (learn.Fitter,
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
+	// One column with no rows is enough for the learner to check its options.
+	if _, err := inner.Prepare(learn.Data{Levels: []int{0}}); err != nil && !errors.Is(err, learn.ErrNoRows) {
+		return nil, err
+	}
 	return func(ctx context.Context, train, validation []int32, seed uint64) (learn.Model, error) {
 		if err := cmp.Or(d.CheckRows(train), checkExist(d, validation)); err != nil {
 			return nil, err
