@@ -83,9 +83,12 @@ func (t *trainer) classWeights(train []int32) [2]float64 {
 	return [2]float64{1 / total[0], 1 / total[1]}
 }
 
-// A sample is a row that a tree drew, with its weight times its number of draws.
-// Weights are integers of at least 1 whose sum is below 2³¹, so sums are exact.
-type sample struct{ row, weight uint32 }
+// A sample is a row that a tree drew, in its low 32 bits, and its weight times its
+// number of draws, in its high 32 bits. A tree's weights are integers of at least 1
+// whose sum is below 2³¹, so that sums of them are exact.
+type sample = uint64
+
+func rowOf(s sample) int { return int(uint32(s)) }
 
 // samples are the rows of a node, by class.
 type samples [2][]sample
@@ -111,7 +114,7 @@ func (g *grower) draw(train []int32, classWeight [2]float64) samples {
 		row := train[k]
 		y, last := int(g.labels.Y[row]&1), bit(n+1 == len(picks) || picks[n+1] != k)
 		times++
-		g.drawn[end[y]] = sample{uint32(row), max(1, uint32(weightOf(row)*float64(times)*scale+0.5))}
+		g.drawn[end[y]] = sample(max(1, int64(weightOf(row)*float64(times)*scale+0.5)))<<32 | sample(row)
 		end[y] += last * (1 - 2*y)
 		times &= last - 1
 	}

@@ -14,7 +14,8 @@ type Forest struct {
 	levels          []int
 	trees           []tree
 	mean, deviation []float64
-	layout
+	scale           scale
+	fast            *layout // nil if the trees do not suit it
 }
 
 // A tree is its nodes, the root first and each child after its parent.
@@ -29,6 +30,7 @@ type node struct {
 	gain         float32 // the fall in weighted impurity, in units of the tree's own
 	missingRight bool
 	rightCodes   []uint8 // for a categorical column, a bit for each code
+	ballot       ballot  // of a leaf
 }
 
 func setBytes(levels int) int { return (levels + 7) / 8 }
@@ -57,7 +59,11 @@ func newForest(levels []int, trees []tree) *Forest {
 			stability[j] = min(mean/f.deviation[j], maxStability)
 		}
 	}
-	f.layout.build(levels, trees, stability)
+	f.scale = newScale(len(trees), slices.Max(stability))
+	for _, t := range trees {
+		f.scale.mark(t, stability)
+	}
+	f.fast = newLayout(len(levels), trees)
 	return f
 }
 

@@ -3,6 +3,8 @@ package forest
 import (
 	"fmt"
 	"math"
+
+	"github.com/metagate/metagate/engine/internal/kernel"
 )
 
 // Limits on a forest.
@@ -19,9 +21,9 @@ type Criterion uint8
 
 // The criteria.
 const (
-	Gini              Criterion = iota // 2p(1−p)
-	Entropy                            // −p log₂ p − (1−p) log₂(1−p)
-	Misclassification                  // min(p, 1−p)
+	Gini              Criterion = kernel.Gini              // 2p(1−p)
+	Entropy           Criterion = kernel.Entropy           // −p log₂ p − (1−p) log₂(1−p)
+	Misclassification Criterion = kernel.Misclassification // min(p, 1−p)
 )
 
 // Options describes how a forest is grown. Start from Defaults.
@@ -95,19 +97,4 @@ func (o Options) splitFeatures(columns int) int {
 		return int(math.Sqrt(float64(columns)))
 	}
 	return min(o.SplitFeatures, columns)
-}
-
-// impurity returns the impurity of a node times its weight, given the weight of
-// each class.
-func (c Criterion) impurity(w0, w1 float64) float64 {
-	switch w := w0 + w1; {
-	case w0 == 0 || w1 == 0:
-		return 0
-	case c == Gini:
-		return 2 * w0 * w1 / w
-	case c == Entropy:
-		return -w0*math.Log2(w0/w) - w1*math.Log2(w1/w)
-	default:
-		return min(w0, w1)
-	}
 }

@@ -61,7 +61,10 @@ func loadNodes(a archive.Archive, levels []int) []node {
 	}
 	nodes := make([]node, len(child))
 	for i := range nodes {
-		n := node{child[i], column[i], threshold[i], probability[i], gain[i], missingRight[i] != 0, nil}
+		n := node{
+			child: child[i], column: column[i], threshold: threshold[i], missingRight: missingRight[i] != 0,
+			probability: probability[i], gain: gain[i],
+		}
 		sound := n.column >= 0 && int(n.column) < len(levels) && n.threshold == n.threshold &&
 			n.probability >= 0 && n.probability <= 1 && n.gain >= 0 && n.gain <= math.MaxFloat32
 		if !sound {

@@ -4,12 +4,15 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/metagate/metagate/engine/internal/kernel"
 	"github.com/metagate/metagate/engine/internal/parallel"
 	"github.com/metagate/metagate/engine/learn"
 )
 
 // edgeSample is the most rows that bin edges are chosen from.
 const edgeSample = 1 << 14
+
+var infinity = float32(math.Inf(1))
 
 // A table is the training data with each number replaced by its bin.
 type table struct {
@@ -37,14 +40,12 @@ func newTable(d learn.Data, bins int) *table {
 		sorted, _ := radixSort(keys, make([]uint32, len(keys)), math.MaxUint32)
 		t.edges[j] = chooseEdges(sorted, bins)
 	})
-	parallel.Ranges(rows, 256, func(lo, hi int) {
+	bounds := boundsOf(t.edges)
+	parallel.Ranges(rows, 1024, func(lo, hi int) {
+		bounds.Bin(t.cells[lo*columns:], columns, 1, d.X[lo*columns:hi*columns])
 		for j, levels := range d.Levels {
-			for i := lo; i < hi; i++ {
-				if v := d.X[i*columns+j]; levels > 0 {
-					t.codes[j][i] = uint16(learn.Code(v, levels))
-				} else {
-					t.cells[i*columns+j] = uint8(t.edges[j].bin(v))
-				}
+			for i := lo; i < hi && levels > 0; i++ {
+				t.codes[j][i] = uint16(learn.Code(d.X[i*columns+j], levels))
 			}
 		}
 	})
@@ -90,19 +91,20 @@ func chooseEdges(sorted []uint32, bins int) edges {
 			e, start = append(e, max(lo, min(lo/2+hi/2, math.Nextafter32(hi, lo)))), i
 		}
 	}
-	return append(e, float32(math.Inf(1)))
+	return append(e, infinity)
 }
 
-// bin returns the bin of v.
-func (e edges) bin(v float32) int {
-	if v != v {
-		return 0
-	}
-	below := 0
-	for n := len(e); n > 1; n -= n / 2 {
-		below += n / 2 & -bit(v > e[below+n/2-1])
-	}
-	return below + 1
+// boundsOf returns what finds the bins of a row, given each column's edges.
+func boundsOf(columns []edges) kernel.Bounds {
+	return kernel.NewBounds(collect(columns, func(e edges) []float32 {
+		least := append(make([]float32, 0, len(e)), -infinity) // in each bin
+		for _, edge := range e {
+			if edge < infinity {
+				least = append(least, math.Nextafter32(edge, infinity))
+			}
+		}
+		return least
+	}))
 }
 
 // bit returns 1 for true, without a branch.
