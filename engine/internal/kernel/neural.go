@@ -45,9 +45,10 @@ func Gate(y, open, skip, value, gate []float32) {
 	gated(y, cut(open, n), cut(skip, n), cut(value, n), cut(gate, n))
 }
 
+// A gate never quite shuts, or it would pass on subnormal numbers, which are slow.
 func gatedGo(y, open, skip, value, gate []float32) {
 	for i := range y {
-		open[i] = 1 / (1 + exp32(-gate[i]))
+		open[i] = 1 / (1 + exp32(min(30, -gate[i])))
 		y[i] = skip[i] + value[i]*open[i]
 	}
 }

@@ -92,14 +92,21 @@ func (v *vec) length(name string) register { return v.Load(v.Param(name).Len(), 
 // integer returns an int parameter.
 func (v *vec) integer(name string) register { return v.Load(v.Param(name), v.GP64()) }
 
-// scalar returns a floating-point parameter in every lane.
-func (v *vec) scalar(name string) reg.VecVirtual {
+// argument returns where a parameter, or a slice parameter's pointer, is stored.
+// The kernel may change it.
+func (v *vec) argument(name string) mem {
 	parameter, err := v.Param(name).Resolve()
+	if err != nil {
+		parameter, err = v.Param(name).Base().Resolve()
+	}
 	if err != nil {
 		panic(err)
 	}
-	return v.broadcast(parameter.Addr)
+	return parameter.Addr
 }
+
+// scalar returns a parameter of the lanes' size in every lane.
+func (v *vec) scalar(name string) reg.VecVirtual { return v.broadcast(v.argument(name)) }
 
 // result returns the first lane of x from the kernel.
 func (v *vec) result(x reg.VecVirtual) {

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	family("neural",
+		kernel{"addScaled", "(y, x []float32, a float32)", f32, addScaled},
+		kernel{"elu", "(y, x []float32)", f32, elu},
+		kernel{"eluBack", "(dx, dy, y []float32)", f32, eluBack},
+		kernel{"gated", "(y, open, skip, value, gate []float32)", f32, gated},
+		kernel{"gatedBack", "(dValue, dGate, dy, open, value []float32)", f32, gatedBack},
+		kernel{"addDropout", "(y, x []float32, threshold, scale float32, seed uint32)", f32, addDropout},
+		kernel{"adam", "(w, m, v, g []float32, scale, rate, epsilon float32)", f32, adam},
+	)
+}
+
+// elementwise runs body on every vector of the named slices, over the length of
+// the first. body gets the vectors' addresses, by name.
+func elementwise(v *vec, names []string, body func(at map[string]mem)) {
+	i, at := v.counter(), map[string]mem{}
+	for _, name := range names {
+		at[name] = v.at(v.slice(name), i)
+	}
+	v.each(i, v.length(names[0]), func() { body(at) })
+}
+
+// addInto adds a·b to the vector at m.
+func (v *vec) addInto(m mem, a, b op) {
+	sum := v.load(m)
+	v.addProduct(sum, a, b)
+	v.store(m, sum)
+}
+
+func addScaled(v *vec) {
+	a := v.scalar("a")
+	elementwise(v, []string{"y", "x"}, func(at map[string]mem) { v.addInto(at["y"], a, v.load(at["x"])) })
+}
+
+func elu(v *vec) {
+	zero := v.zero()
+	elementwise(v, []string{"y", "x"}, func(at map[string]mem) {
+		x := v.load(at["x"])
+		v.store(at["y"], v.choose(v.compare(x, less, zero), v.sub(v.exp(x), v.constant(1)), x))
+	})
+}
+
+func eluBack(v *vec) {
+	zero, one := v.zero(), v.hold(v.constant(1))
+	elementwise(v, []string{"dx", "dy", "y"}, func(at map[string]mem) {
+		v.addInto(at["dx"], v.load(at["dy"]), v.add(v.min(zero, v.load(at["y"])), one))
+	})
+}
+
+func gated(v *vec) {
+	one := v.hold(v.constant(1))
+	elementwise(v, []string{"y", "open", "skip", "value", "gate"}, func(at map[string]mem) {
+		open := v.div(one, v.add(one, v.exp(v.min(v.constant(30), v.sub(v.zero(), v.load(at["gate"]))))))
+		v.store(at["open"], open)
+		v.store(at["y"], v.fma(v.load(at["value"]), open, v.load(at["skip"])))
+	})
+}
+
+func gatedBack(v *vec) {
+	one := v.hold(v.constant(1))
+	elementwise(v, []string{"dValue", "dGate", "dy", "open", "value"}, func(at map[string]mem) {
+		open := v.load(at["open"])
+		d := v.mul(v.load(at["dy"]), open)
+		v.addInto(at["dValue"], d, one)
+		v.addInto(at["dGate"], v.mul(d, v.load(at["value"])), v.sub(one, open))
+	})
+}
+
+func addDropout(v *vec) {
+	threshold, scale, zero := v.scalar("threshold"), v.scalar("scale"), v.zero()
+	var pairs []uint64
+	for i := uint64(0); i < 16; i += 2 {
+		pairs = append(pairs, (i+1)<<32|i)
+	}
+	count := v.scalar("seed")
+	v.VPADDD(v.table("count", pairs...), count, count)
+	shifted := func(x op, bits uint8) reg.VecVirtual {
+		r := v.fresh()
+		v.VPSRLD(operand.U8(bits), x, r)
+		return r
+	}
+	elementwise(v, []string{"y", "x"}, func(at map[string]mem) {
+		h := v.fresh()
+		v.VPMULLD(v.bits(0x9e3779b1), count, h)
+		v.VXORPS(shifted(h, 15), h, h)
+		v.VPMULLD(v.bits(0x85ebca6b), h, h)
+		v.VXORPS(shifted(h, 13), h, h)
+		v.VPMULLD(v.bits(0xc2b2ae35), h, h)
+		v.VCVTDQ2PS(shifted(h, 8), h)
+		v.addInto(at["y"], v.choose(v.compare(h, less, threshold), zero, v.load(at["x"])), scale)
+		v.VPADDD(v.bits(uint64(v.lanes())), count, count)
+	})
+}
+
+func adam(v *vec) {
+	const beta1, beta2 = 0.9, 0.999
+	scale, descent, epsilon := v.scalar("scale"), v.sub(v.zero(), v.scalar("rate")), v.scalar("epsilon")
+	moment := func(at mem, beta float64, x op) op {
+		m := v.fma(v.load(at), v.constant(beta), v.fma(x, v.constant(1-beta), v.constant(1e-30)))
+		v.store(at, m)
+		return m
+	}
+	elementwise(v, []string{"w", "m", "v", "g"}, func(at map[string]mem) {
+		g := v.mul(scale, v.load(at["g"]))
+		first, second := moment(at["m"], beta1, g), moment(at["v"], beta2, v.mul(g, g))
+		v.addInto(at["w"], descent, v.div(first, v.add(v.sqrt(second), epsilon)))
+	})
+}

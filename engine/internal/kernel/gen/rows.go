@@ -1,0 +1,173 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func init() {
+	family("rows",
+		kernel{"lookup", "(y, table, bias, scale []float32, index []int32, width int)", f32, lookup},
+		kernel{"lookupBack", "(dTable, dy, scale []float32, index []int32, width int)", f32, lookupBack},
+		kernel{"normalize", "(y, mean, scale, x, gain, bias []float32, width int, share float32)", f32, normalize},
+		kernel{
+			"normalizeBack", "(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32)",
+			f32, normalizeBack,
+		},
+		kernel{"softmax", "(y, x []float32, width int)", f32, softmax},
+		kernel{"softmaxBack", "(dx, dy, y []float32, width int)", f32, softmaxBack},
+	)
+}
+
+// A run is the place of a kernel that goes through its slices, "width" elements at a time.
+type run struct {
+	v      *vec
+	number register
+	i      register       // within the run
+	starts map[string]mem // of the current run, by slice
+}
+
+// eachRun calls body for every run of the slice named first. The slices in along
+// keep step with that one, and those in repeating start again at the end of the
+// first of them.
+func eachRun(v *vec, along, repeating []string, body func(r run)) {
+	r := run{v, v.counter(), v.GP64(), map[string]mem{}}
+	for _, name := range append(along, repeating...) {
+		r.starts[name] = v.slice(name)
+	}
+	left, loop, done := v.length(along[0]), v.label("run"), v.label("done")
+	v.TESTQ(left, left)
+	v.JZ(done)
+	v.mark(loop)
+	body(r)
+	v.INCQ(r.number)
+	v.MOVQ(v.argument("width"), r.i)
+	for _, name := range append(along, repeating...) {
+		v.LEAQ(r.at(name), r.starts[name].Base)
+	}
+	if len(repeating) > 0 {
+		end := v.length(repeating[0])
+		v.SHLQ(operand.U8(2), end)
+		v.ADDQ(v.argument(repeating[0]), end)
+		v.CMPQ(r.starts[repeating[0]].Base, end)
+		for _, name := range repeating {
+			v.CMOVQEQ(v.argument(name), r.starts[name].Base)
+		}
+	}
+	v.SUBQ(r.i, left)
+	v.JNZ(loop)
+	v.mark(done)
+}
+
+// each calls body for every vector of the run.
+func (r run) each(body func()) {
+	r.v.XORQ(r.i, r.i)
+	r.v.each(r.i, r.v.argument("width"), body)
+}
+
+// at returns the address of the current vector of a slice, and load its value.
+func (r run) at(name string) mem  { return r.v.at(r.starts[name], r.i) }
+func (r run) load(name string) op { return r.v.load(r.at(name)) }
+
+// own returns the address of the run's element in a slice that has one for each run.
+func (r run) own(name string) mem { return r.v.at(r.v.slice(name), r.number) }
+
+// tableRow returns the address of the current vector in the row that "index" gives the run.
+func (r run) tableRow(table string) mem {
+	p := r.v.GP64()
+	r.v.MOVLQSX(r.own("index"), p)
+	r.v.IMULQ(r.v.argument("width"), p)
+	r.v.LEAQ(r.v.at(r.v.slice(table), p), p)
+	return r.v.at(mem{Base: p}, r.i)
+}
+
+// inside returns x, with the lanes past the end of a tail set to other.
+func (v *vec) inside(x, other op) op {
+	if v.tail == nil {
+		return x
+	}
+	return v.choose(v.tail, x, other)
+}
+
+func lookup(v *vec) {
+	eachRun(v, []string{"y"}, []string{"bias"}, func(r run) {
+		row, scale := r.tableRow("table"), v.broadcast(r.own("scale"))
+		r.each(func() { v.store(r.at("y"), v.fma(scale, v.load(row), r.load("bias"))) })
+	})
+}
+
+func lookupBack(v *vec) {
+	eachRun(v, []string{"dy"}, nil, func(r run) {
+		row, scale := r.tableRow("dTable"), v.broadcast(r.own("scale"))
+		r.each(func() { v.addInto(row, scale, r.load("dy")) })
+	})
+}
+
+// normalize makes three passes, so that no run waits for its own square root.
+func normalize(v *vec) {
+	share := v.scalar("share")
+	eachRun(v, []string{"x"}, nil, func(r run) {
+		first, sum, squares := v.broadcast(r.starts["x"]), v.zero(), v.zero()
+		r.each(func() {
+			d := v.sub(v.inside(r.load("x"), first), first)
+			v.addTo(sum, d)
+			v.addProduct(squares, d, d)
+		})
+		mean := v.mul(v.total(sum), share)
+		v.storeFirst(r.own("mean"), v.add(first, mean))
+		v.storeFirst(r.own("scale"), v.sub(v.mul(v.total(squares), share), v.mul(mean, mean)))
+	})
+	elementwise(v, []string{"scale"}, func(at map[string]mem) {
+		variance := v.max(v.zero(), v.load(at["scale"]))
+		v.store(at["scale"], v.div(v.constant(1), v.sqrt(v.add(variance, v.constant(1e-5)))))
+	})
+	eachRun(v, []string{"x", "y"}, []string{"gain", "bias"}, func(r run) {
+		mean, scale := v.broadcast(r.own("mean")), v.broadcast(r.own("scale"))
+		r.each(func() {
+			v.store(r.at("y"), v.fma(v.mul(v.sub(r.load("x"), mean), scale), r.load("gain"), r.load("bias")))
+		})
+	})
+}
+
+func normalizeBack(v *vec) {
+	minusShare := v.sub(v.zero(), v.scalar("share"))
+	eachRun(v, []string{"x", "dx", "dy"}, []string{"gain", "dGain", "dBias"}, func(r run) {
+		mean, scale, sum, along := v.broadcast(r.own("mean")), v.broadcast(r.own("scale")), v.zero(), v.zero()
+		standard := func() op { return v.mul(v.sub(r.load("x"), mean), scale) }
+		r.each(func() {
+			z, dy := standard(), r.load("dy")
+			g := v.mul(dy, r.load("gain"))
+			v.addTo(sum, g)
+			v.addProduct(along, g, z)
+			v.addInto(r.at("dGain"), dy, z)
+			v.store(r.at("dBias"), v.add(dy, r.load("dBias")))
+		})
+		sum, along = v.mul(v.total(sum), minusShare), v.mul(v.total(along), minusShare)
+		r.each(func() {
+			v.addInto(r.at("dx"), scale, v.fma(standard(), along, v.fma(r.load("dy"), r.load("gain"), sum)))
+		})
+	})
+}
+
+// softmax works out each exponential twice, which is quicker than reading back a tail just written.
+func softmax(v *vec) {
+	eachRun(v, []string{"x", "y"}, nil, func(r run) {
+		load := func() op { return v.inside(r.load("x"), v.constant(math.Inf(-1))) }
+		largest, sum := v.broadcast(r.starts["x"]), v.zero()
+		r.each(func() { v.set(largest, v.max(largest, load())) })
+		largest = v.across(largest, v.max)
+		r.each(func() { v.addTo(sum, v.exp(v.sub(load(), largest))) })
+		share := v.div(v.constant(1), v.total(sum))
+		r.each(func() { v.store(r.at("y"), v.mul(share, v.exp(v.sub(load(), largest)))) })
+	})
+}
+
+func softmaxBack(v *vec) {
+	eachRun(v, []string{"y", "dx", "dy"}, nil, func(r run) {
+		along := v.zero()
+		r.each(func() { v.addProduct(along, r.load("y"), r.load("dy")) })
+		along = v.total(along)
+		r.each(func() { v.addInto(r.at("dx"), r.load("y"), v.sub(r.load("dy"), along)) })
+	})
+}
