@@ -3,7 +3,6 @@ package classify
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -45,8 +44,10 @@ func newDesign(d learn.Data, rows []int32) *design {
 		b := block{make([]float32, m.width*n), make([]uint8, n), make([]float32, n)}
 		for at, i := range rows[lo:hi] {
 			b.z[at], b.y[at], b.weight[at] = 1, d.Y[i], float32(float64(d.WeightOf(int(i)))/meanWeight)
-			for j, v := range d.Row(int(i)) {
-				input, z := m.columns[j].encode(v)
+		}
+		for j, c := range m.columns {
+			for at, i := range rows[lo:hi] {
+				input, z := c.encode(d.X[int(i)*len(d.Levels)+j])
 				b.z[input*n+at] = float32(z)
 			}
 		}
@@ -61,13 +62,9 @@ func (b block) input(k int) []float32 { return b.z[k*len(b.y):][:len(b.y)] }
 func (b block) scores(coefficients []float64) []float32 {
 	scores := make([]float32, len(b.y))
 	for k, c := range coefficients {
-		addScaled(scores, float32(c), b.input(k))
+		kernel.AddScaled(scores, b.input(k), float32(c))
 	}
 	return scores
-}
-
-func addScaled(dst []float32, scale float32, x []float32) {
-	blas32.Implementation().Saxpy(len(dst), scale, x, 1, dst, 1)
 }
 
 // moments is Σc, Σa·z and Σb·zzᵀ over the rows z of a design.

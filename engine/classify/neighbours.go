@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/metagate/metagate/engine/archive"
+	"github.com/metagate/metagate/engine/internal/kernel"
 	"github.com/metagate/metagate/engine/learn"
 )
 
@@ -91,7 +92,7 @@ func (m *neighbours) Predict(p, x []float32) {
 		copy(*distances, m.squares)
 		for j, v := range m.row(x, i) {
 			input, z := m.columns[j].encode(v)
-			addScaled(*distances, float32(-2*z), m.input(input))
+			kernel.AddScaled(*distances, m.input(input), float32(-2*z))
 		}
 		p[i] = m.vote(*distances)
 	}
