@@ -972,9 +972,9 @@ func (x *BarrierSpec) GetVolatilitySpan() int32 {
 // A Gaussian hidden Markov model of each bar's return and range.
 type RegimeSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of regimes. Default 4; from 1 to 8.
+	// The number of regimes. Default 3; from 1 to 8.
 	States *int32 `protobuf:"varint,1,opt,name=states,proto3,oneof" json:"states,omitempty"`
-	// The bars that the forward filter reads. Default 96; from 1 to 1,000.
+	// The bars that the forward filter reads. Default 64; from 1 to 1,000.
 	Window        *int32 `protobuf:"varint,2,opt,name=window,proto3,oneof" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1250,7 +1250,7 @@ type ClassifierSpec struct {
 	// The L2 penalty of logistic regression and the SVM: 1/C in scikit-learn's
 	// terms. Default 1.
 	Penalty *float64 `protobuf:"fixed64,1,opt,name=penalty,proto3,oneof" json:"penalty,omitempty"`
-	// The k of k-nearest neighbours. Default 50; from 1 to 1,000.
+	// The k of k-nearest neighbours. Default 50; from 1 to 512.
 	Neighbours    *int32 `protobuf:"varint,2,opt,name=neighbours,proto3,oneof" json:"neighbours,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1555,8 +1555,11 @@ type SelectionSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Default: keep every feature.
 	Method Selection `protobuf:"varint,1,opt,name=method,proto3,enum=metagate.v1.Selection" json:"method,omitempty"`
-	// How many clusters, or features, to keep. Default 3.
-	Keep          *int32 `protobuf:"varint,2,opt,name=keep,proto3,oneof" json:"keep,omitempty"`
+	// For SELECTION_CORRELATION: how many features to keep. Default: half.
+	Keep *int32 `protobuf:"varint,2,opt,name=keep,proto3,oneof" json:"keep,omitempty"`
+	// For SELECTION_CLUSTER_IMPORTANCE: the least importance that keeps a cluster,
+	// as a share of the most important one's. Default 0.05.
+	MinShare      *float64 `protobuf:"fixed64,3,opt,name=min_share,json=minShare,proto3,oneof" json:"min_share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1601,6 +1604,13 @@ func (x *SelectionSpec) GetMethod() Selection {
 func (x *SelectionSpec) GetKeep() int32 {
 	if x != nil && x.Keep != nil {
 		return *x.Keep
+	}
+	return 0
+}
+
+func (x *SelectionSpec) GetMinShare() float64 {
+	if x != nil && x.MinShare != nil {
+		return *x.MinShare
 	}
 	return 0
 }
@@ -1823,11 +1833,14 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\bmin_leaf\x18\x02 \x03(\x05R\aminLeaf\x12%\n" +
 	"\x0esplit_features\x18\x03 \x03(\x05R\rsplitFeatures\x12\x18\n" +
 	"\apenalty\x18\x04 \x03(\x01R\apenalty\x12\x14\n" +
-	"\x05alpha\x18\x05 \x03(\x01R\x05alpha\"a\n" +
+	"\x05alpha\x18\x05 \x03(\x01R\x05alpha\"\x91\x01\n" +
 	"\rSelectionSpec\x12.\n" +
 	"\x06method\x18\x01 \x01(\x0e2\x16.metagate.v1.SelectionR\x06method\x12\x17\n" +
-	"\x04keep\x18\x02 \x01(\x05H\x00R\x04keep\x88\x01\x01B\a\n" +
-	"\x05_keep\"\x87\x01\n" +
+	"\x04keep\x18\x02 \x01(\x05H\x00R\x04keep\x88\x01\x01\x12 \n" +
+	"\tmin_share\x18\x03 \x01(\x01H\x01R\bminShare\x88\x01\x01B\a\n" +
+	"\x05_keepB\f\n" +
+	"\n" +
+	"_min_share\"\x87\x01\n" +
 	"\aSession\x12\x12\n" +
 	"\x04zone\x18\x01 \x01(\tR\x04zone\x12\x12\n" +
 	"\x04open\x18\x02 \x01(\tR\x04open\x12\x14\n" +

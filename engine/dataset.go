@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+)
+
+// The limits on one dataset.
+const (
+	MaxBars    = 50_000_000 // also of trades, and of other rows
+	MaxColumns = 256        // extra columns in a table
+	MaxSymbols = 10_000
+)
+
+// Size counts a dataset that arrives in chunks. The zero value is empty.
+type Size struct {
+	rows, bytes int64
+	symbols     map[string]bool
+}
+
+// Add counts a chunk, and fails once the whole is past a limit.
+func (s *Size) Add(chunk *pb.Dataset) error {
+	if s.symbols == nil {
+		s.symbols = map[string]bool{}
+	}
+	columns := max(len(chunk.GetTrades().GetColumns()), len(chunk.GetRows().GetColumns()), len(chunk.GetFactors().GetColumns()))
+	for _, b := range chunk.GetBars() {
+		s.rows, s.symbols[b.GetSymbol()] = s.rows+int64(len(b.GetTime())), true
+		columns = max(columns, len(b.GetColumns()))
+	}
+	s.rows += int64(len(chunk.GetTrades().GetTime()) + len(chunk.GetRows().GetTime()))
+	s.bytes += int64(proto.Size(chunk))
+	switch {
+	case s.rows > MaxBars:
+		return invalid("data: more than the limit of %d rows", MaxBars)
+	case len(s.symbols) > MaxSymbols:
+		return invalid("data: more than the limit of %d symbols", MaxSymbols)
+	case columns > MaxColumns:
+		return invalid("data: a table has %d extra columns; the limit is %d", columns, MaxColumns)
+	}
+	return nil
+}
+
+// Memory estimates the most bytes that training on the data with a resolved spec
+// holds at once.
+func (s *Size) Memory(spec *pb.Spec) int64 {
+	const (
+		process    = 64 << 20
+		perRow     = 100 // orders, labels and walk-forward results
+		perExample = 700 // a fit's copies of the built-in features, and its labels
+		perColumn  = 16
+		perNode    = 64
+	)
+	examples := min(s.rows, maxExamples)
+	columns := int64(len(spec.GetFeatures()) + len(spec.GetMetaFeatures()))
+	f := spec.GetForest()
+	leaves := min(1<<f.GetMaxDepth(), int64(float64(examples)*f.GetSampleShare())/int64(max(1, f.GetMinLeaf()))+1)
+	fit := examples*(perExample+perColumn*columns) + 2*int64(f.GetTrees())*2*leaves*perNode
+	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit
+}
+
+// Merge appends the rows of chunk to the tables of data, and may keep chunk's memory.
+func Merge(data, chunk *pb.Dataset) error {
+	if chunk == nil {
+		return nil
+	}
+	for _, b := range chunk.GetBars() {
+		i := slices.IndexFunc(data.Bars, func(have *pb.Bars) bool { return have.GetSymbol() == b.GetSymbol() })
+		if i < 0 {
+			data.Bars = append(data.Bars, b)
+		} else if err := appendRows(data.Bars[i], b); err != nil {
+			return invalid("bars of %q: %w", b.GetSymbol(), err)
+		}
+	}
+	var err error
+	whole := data.ProtoReflect()
+	chunk.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, table protoreflect.Value) bool {
+		switch {
+		case field.IsList():
+		case !whole.Has(field):
+			whole.Set(field, table)
+		default:
+			if err = appendRows(whole.Get(field).Message().Interface(), table.Message().Interface()); err != nil {
+				err = invalid("%s: %w", field.Name(), err)
+			}
+		}
+		return err == nil
+	})
+	return err
+}

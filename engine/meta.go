@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/engine/archive"
+	"github.com/metagate/metagate/engine/forest"
+	"github.com/metagate/metagate/engine/internal/parallel"
+	"github.com/metagate/metagate/engine/learn"
+	"github.com/metagate/metagate/engine/score"
+	"github.com/metagate/metagate/engine/split"
+)
+
+// metaLesson is the primary's ended trades, with scaled inputs. Its Test rows are the
+// latest: they stop the training, calibrate it and choose the threshold.
+type metaLesson struct {
+	*lesson
+	split.Fold
+	payoffs []payoff // of the Test rows
+}
+
+// metaLabel labels the primary's trades by whether they paid.
+func (f *fitted) metaLabel(ex *examples, votes []forest.Vote, signals []signal) (*metaLesson, error) {
+	outcomes := ex.outcomes(f.exits, f.costs, signals)
+	ended := slices.DeleteFunc(slices.Clone(ex.byTime), func(i int32) bool { return !outcomes[i].ended() })
+	if len(ended) < minExamples {
+		return nil, f.tooFew(ex, len(ended), "start a trade that has ended", f.exits.Reach())
+	}
+	l := &metaLesson{lesson: newLesson(ex, ended, ex.metaTargets(outcomes), f.metaLevels(), func(x []float32, i int32) []float32 {
+		return f.appendMeta(x, ex.row(i), signals[i].side, votes[i])
+	})}
+	l.Fold = split.Holdout(l.start, l.end, f.spec.GetEvaluation().GetValidationShare())
+	if err := l.CheckRows(l.Train); err != nil {
+		return nil, unlearnable("meta-labels (whether a trade paid after costs)", err)
+	}
+	for _, row := range l.Test {
+		l.payoffs = append(l.payoffs, payoff{outcomes[ended[row]].net, float64(signals[ended[row]].sigma)})
+	}
+	f.scaler = fitScaler(l.Data, l.Train)
+	f.scaler.apply(l.X)
+	return l, nil
+}
+
+// fitMeta fits the meta-model and, if asked, the simpler ones that it must beat.
+func (f *fitted) fitMeta(ctx context.Context, l *metaLesson, withBaselines bool) error {
+	fitter, err := f.search(ctx, "meta", l.lesson, metas[f.spec.GetMeta()])
+	if err != nil {
+		return unlearnable("meta-labels", err)
+	}
+	model, err := fitter(ctx, l.Train, l.Test, f.seed(1))
+	if err != nil {
+		return unlearnable("meta-labels", err)
+	}
+	var held *validation
+	f.meta, held = l.judge(model, f.spec.GetThreshold())
+	f.f1Threshold, f.metaAUC = held.threshold(&pb.ThresholdSpec{Objective: pb.Objective_OBJECTIVE_F1}), l.auc(model, l.Train)
+	if !withBaselines {
+		return nil
+	}
+
+	add := func(name string, model learn.Model) {
+		j, _ := l.judge(model, f.spec.GetThreshold())
+		f.baselines = append(f.baselines, baseline{name, j})
+	}
+	if f.votes > 0 {
+		add("confidence alone", oneInput{len(l.Levels), len(l.Levels) - f.votes})
+	}
+	for _, other := range baselineFamilies(f.spec) {
+		fitter, err := other.learner(f.spec).Prepare(l.Data)
+		if err != nil {
+			return err
+		}
+		if model, err = fitter(ctx, l.Train, l.Test, f.seed(1)); err != nil {
+			return err
+		}
+		add(other.name, model)
+	}
+	return nil
+}
+
+// minSlope keeps a model's ranking of trades when validation finds no skill in it,
+// so that a threshold can still part them. Its probabilities are then nearly equal.
+const minSlope = 0.02
+
+// judge calibrates a model on the Test rows, and chooses its threshold on them.
+func (l *metaLesson) judge(model learn.Model, spec *pb.ThresholdSpec) (judge, *validation) {
+	lo, columns := int(l.Test[0]), len(l.Levels)
+	v := &validation{p: make([]float32, len(l.Test)), y: l.Y[lo:], payoffs: l.payoffs}
+	parallel.Ranges(len(v.p), chunk, func(from, to int) { model.Predict(v.p[from:to], l.X[(lo+from)*columns:(lo+to)*columns]) })
+
+	var mean float64
+	logits := each(v.p, func(p *float32) float32 { return score.Logit(*p) })
+	for _, logit := range logits {
+		mean += float64(logit) / float64(len(logits))
+	}
+	c := score.FitCalibration(logits, v.y, nil)
+	if c.Slope < minSlope {
+		c = score.Calibration{Slope: minSlope, Intercept: c.Intercept + (c.Slope-minSlope)*mean}
+	}
+	for i, logit := range logits {
+		v.p[i] = c.Probability(logit)
+	}
+	return judge{model, c, v.threshold(spec)}, v
+}
+
+// oneInput is a model that trusts one standardised input: the higher, the likelier.
+// It is a baseline only, and is never stored.
+type oneInput struct{ columns, at int }
+
+func (m oneInput) Columns() int         { return m.columns }
+func (m oneInput) Save(archive.Archive) {}
+
+func (m oneInput) Predict(p, x []float32) {
+	for i := range p {
+		p[i] = score.Calibration{Slope: 1}.Probability(x[i*m.columns+m.at])
+	}
+}
