@@ -155,6 +155,9 @@ func (tr *trainer) epoch(ctx context.Context) (total tally) {
 func (tr *trainer) differentiate(rows []int32) tally {
 	sum := tr.deriving.gradient
 	sum.reset()
+	for i := range tr.Params.list {
+		sum.use(tr.Params.list[i].Param) // clears it, even if this batch will not reach it
+	}
 	tr.Params.derive(&tr.deriving, tr.current)
 	total := tr.run(tr.current, rows, true)
 	for i := range tr.shardsFor(len(rows)) {
