@@ -24,6 +24,7 @@ func TestChanges(t *testing.T) {
 		{"a rollback never returns to what it left", []Change{move(1), move(2), back, move(3), back, back}, "1 2 3 4 production=1*", ErrConflict},
 		{"a rollback needs an alias", []Change{back}, "1 2 3 4", ErrNotFound},
 		{"an alias needs a version", []Change{move(5)}, "1 2 3 4", ErrNotFound},
+		{"there is no version 0", []Change{move(0)}, "1 2 3 4", ErrNotFound},
 		{"latest is reserved", []Change{Promote("m", Latest, 1)}, "1 2 3 4", ErrInvalid},
 		{"an alias cannot look like a number", []Change{Promote("m", "2", 1)}, "1 2 3 4", ErrInvalid},
 		{"an aliased version stays", []Change{move(2), Delete("m", 2)}, "1 2 3 4 production=2", ErrConflict},

@@ -62,6 +62,9 @@ func decodeCheckpoint(seq uint64, data []byte) (*Snapshot, error) {
 		if slices.ContainsFunc(state.Versions, func(v *Version) bool { return !validFile(v.File) }) {
 			return nil, damaged(key, "names an impossible file")
 		}
+		if err := (Model{state.Name, state}).link(); err != nil {
+			return nil, damaged(key, "has an alias of no version")
+		}
 		snap.put(state)
 	}
 	return snap, nil

@@ -186,36 +186,32 @@ func (m Model) changeAlias(ev Event) error {
 		return err
 	}
 	old, exists := m.Alias(ev.Alias)
-	alias := old
-	switch {
-	case ev.Kind == Moved || ev.Kind == Promoted:
-		if _, err := m.Version(ev.Version); err != nil {
-			return err
-		}
-		alias = Alias{ev.Alias, ev.Version, old.Pinned || ev.Kind == Promoted, without(old.Earlier, ev.Version)}
-		if exists && old.Version != ev.Version {
-			alias.Earlier = append(alias.Earlier, old.Version)
-		}
-	case !exists:
+	if !exists && ev.Kind != Moved && ev.Kind != Promoted {
 		return m.noAlias(ev.Alias)
-	case ev.Kind == RolledBack:
+	}
+	m.state.Aliases = slices.DeleteFunc(slices.Clone(m.state.Aliases), func(a Alias) bool { return a.Name == ev.Alias })
+	alias := Alias{Name: ev.Alias, Version: ev.Version, Pinned: old.Pinned || ev.Kind != Moved, Earlier: without(old.Earlier, ev.Version)}
+	switch ev.Kind {
+	case AliasRemoved:
+		return nil
+	case Unpinned:
+		alias = old
+		alias.Pinned = false
+	case RolledBack:
 		if !slices.Contains(old.Earlier, ev.Version) {
 			return fmt.Errorf("%w: alias %q of model %q has no earlier version to roll back to", ErrConflict, ev.Alias, m.name)
 		}
-		alias = Alias{ev.Alias, ev.Version, true, without(old.Earlier, ev.Version)}
-	case ev.Kind == Unpinned:
-		alias.Pinned = false
-	}
-	aliases := slices.DeleteFunc(slices.Clone(m.state.Aliases), func(a Alias) bool { return a.Name == ev.Alias })
-	if ev.Kind != AliasRemoved {
-		if alias.Version == old.Version && alias.Pinned == old.Pinned {
-			return errNoEffect
+	default:
+		if exists && old.Version != ev.Version {
+			alias.Earlier = append(alias.Earlier, old.Version)
 		}
-		aliases = append(aliases, alias)
-		slices.SortFunc(aliases, func(a, b Alias) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	m.state.Aliases = aliases
-	return nil
+	if exists && alias.Version == old.Version && alias.Pinned == old.Pinned {
+		return errNoEffect
+	}
+	m.state.Aliases = append(m.state.Aliases, alias)
+	slices.SortFunc(m.state.Aliases, func(a, b Alias) int { return cmp.Compare(a.Name, b.Name) })
+	return m.link()
 }
 
 func (m Model) changeHalts(e *entry, ev Event) error {

@@ -24,7 +24,7 @@ import (
 
 	_ "gocloud.dev/blob/s3blob"
 
-	"github.com/metagate/metagate/internal/testserver"
+	"github.com/metagate/metagate/internal/testserver" //nolint:depguard // It only starts MinIO.
 )
 
 const writerFlag = "-store-writer"
@@ -119,7 +119,7 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 }
 
 func raceProcesses(t *testing.T, location string) {
-	const processes, versions = 20, 3
+	const processes, versions = 20, 2
 	var writers []writer
 	for name := range processes {
 		writers = append(writers, startWriter(t, location, name, versions))

@@ -76,6 +76,8 @@ type Alias struct {
 	Version uint64
 	Pinned  bool     // by a promotion or a rollback
 	Earlier []uint64 // the versions that remain to roll back to, the most recent last
+
+	target *Version // spares Resolve a search
 }
 
 // A Halt stops a symbol of a model, or the whole model if Symbol is empty.
@@ -91,7 +93,10 @@ func (s *Snapshot) Seq() uint64 { return s.seq }
 
 // Model returns the named model. One that is unknown is empty: see [Model.Check].
 func (s *Snapshot) Model(name string) Model {
-	return Model{name, cmp.Or(s.shards[shardOf(name)][name], &unknownModel)}
+	if state, ok := s.shards[shardOf(name)][name]; ok {
+		return Model{name, state}
+	}
+	return Model{name, &unknownModel}
 }
 
 // Models returns the models that have a version, by name.
@@ -169,8 +174,8 @@ func (m Model) Version(number uint64) (*Version, error) {
 
 // Resolve returns the version that ref names: an alias, Latest, or a number in decimal.
 func (m Model) Resolve(ref string) (*Version, error) {
-	if alias, ok := m.Alias(ref); ok {
-		return m.Version(alias.Version)
+	if alias := m.state.findAlias(ref); alias != nil {
+		return alias.target, nil
 	}
 	if versions := m.state.Versions; ref == Latest && len(versions) > 0 {
 		return versions[len(versions)-1], nil
@@ -200,10 +205,8 @@ func (m Model) Aliases() []Alias { return m.state.Aliases }
 
 // Alias returns the named alias, if it has been set.
 func (m Model) Alias(name string) (Alias, bool) {
-	for i := range m.state.Aliases {
-		if m.state.Aliases[i].Name == name {
-			return m.state.Aliases[i], true
-		}
+	if alias := m.state.findAlias(name); alias != nil {
+		return *alias, true
 	}
 	return Alias{}, false
 }
@@ -233,6 +236,25 @@ func (m Model) Halted(symbol string) *Halt {
 	}
 	if i, ok := slices.BinarySearchFunc(halts, symbol, func(h Halt, s string) int { return cmp.Compare(h.Symbol, s) }); ok {
 		return &halts[i]
+	}
+	return nil
+}
+
+func (s *modelState) findAlias(name string) *Alias {
+	for i := range s.Aliases {
+		if s.Aliases[i].Name == name {
+			return &s.Aliases[i]
+		}
+	}
+	return nil
+}
+
+// link finds the target of each alias, in a state that is not yet shared.
+func (m Model) link() (err error) {
+	for i, alias := range m.state.Aliases {
+		if m.state.Aliases[i].target, err = m.Version(alias.Version); err != nil {
+			return err
+		}
 	}
 	return nil
 }
