@@ -106,18 +106,20 @@ func (m *neighbours) vote(distances []float32) float32 {
 	}
 	var room [maxNeighbours]neighbour
 	nearest := room[:m.k] // in order of distance
+	bound := float32(math.MaxFloat32)
 	for at := range nearest {
-		nearest[at].distance = math.MaxFloat32
+		nearest[at].distance = bound
 	}
 	for row, distance := range distances {
-		at := len(nearest) - 1
-		if distance >= nearest[at].distance {
+		if distance >= bound {
 			continue
 		}
+		at := len(nearest) - 1
 		for ; at > 0 && nearest[at-1].distance > distance; at-- {
 			nearest[at] = nearest[at-1]
 		}
 		nearest[at] = neighbour{distance, int32(row)}
+		bound = nearest[len(nearest)-1].distance
 	}
 	var mass [2]float64
 	for _, n := range nearest {
