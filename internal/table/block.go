@@ -69,8 +69,16 @@ func (b *block) record(cells [][]byte, record []byte, line int) error {
 		b.rows.truncate(rows)
 		b.folds = b.folds[:folds]
 	}
+	return b.excuse(cells, ragged, err)
+}
+
+// excuse counts a line that failed as a row, if it was never meant as one.
+// Otherwise it returns the failure.
+func (b *block) excuse(cells [][]byte, ragged bool, err error) error {
+	present := func(cell []byte) bool { return !isMissing(cell) }
 	switch {
-	case errors.Is(err, errNoData) || !slices.ContainsFunc(cells, func(cell []byte) bool { return !isMissing(cell) }):
+	case errors.Is(err, errNoData) || !slices.ContainsFunc(cells, present) ||
+		!ragged && !slices.ContainsFunc(b.fields, func(f field) bool { return present(cells[f.column]) }):
 		b.empty++
 	case slices.EqualFunc(cells, b.header, bytes.Equal):
 		b.notes++

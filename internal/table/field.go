@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A kind is how the cells of a column are parsed.
@@ -194,25 +193,4 @@ func (f *field) stamp(cells [][]byte) (stamp, error) {
 		s.wall, s.zone, s.hasClock, s.oddZone = s.wall+clock.wall, clock.zone, clock.hasClock, clock.oddZone
 	}
 	return s, nil
-}
-
-// instants returns the first and last instants that a stamp can mean, given the
-// zone of stamps that state none. Dates stay dates, at midnight UTC.
-func (s stamp) instants(zone *time.Location, timed bool) (first, last int64, err error) {
-	switch {
-	case s.zone != nil:
-		zone = s.zone
-	case s.oddZone && zone == nil:
-		return 0, 0, errors.New("has an abbreviation that does not tell its zone; name the zone with --time-zone")
-	case zone == nil || !timed && s.wall%day == 0:
-		zone = time.UTC
-	}
-	if zone == time.UTC {
-		return s.wall, s.wall, nil
-	}
-	first, last, ok := instants(s.wall, zone)
-	if !ok {
-		return 0, 0, fmt.Errorf("is skipped by a clock change in %s; check --time-zone", zone)
-	}
-	return first, last, nil
 }

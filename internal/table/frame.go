@@ -286,7 +286,3 @@ func (f *frame) fromPercent() {
 }
 
 func formatTime(t int64) string { return time.Unix(0, t).UTC().Format(time.RFC3339Nano) }
-
-func wallTime(t int64, zone *time.Location) string {
-	return time.Unix(0, t).In(zone).Format(time.DateTime)
-}

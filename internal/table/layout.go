@@ -2,15 +2,17 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 )
 
-// headRecords is how many records are looked at to find a file's layout.
-const headRecords = 300
+const (
+	headRecords = 300 // looked at to find a file's layout
+	maxColumns  = 10000
+)
 
 // percentTitle matches titles that put a table's values in percent: in so many
 // words, or by the line with which the Fama-French library opens its files.
@@ -51,22 +53,8 @@ func findLayout(head []byte, eol byte, names map[string]bool) (*layout, error) {
 		return nil, errors.New("the file is empty")
 	}
 	l := &layout{dialect: d}
-	values := commonest(records, func(r record) int { return r.values })
 	width := commonest(records, func(r record) int { return len(r.cells) * min(r.values, 1) })
-
-	// The header is the likeliest line above the first full row of data.
-	header := -1
-	for i, r := range records {
-		if r.values >= values && len(r.cells) == width {
-			break
-		}
-		if r.known == 0 && r.texts < max(1, width-1) {
-			continue
-		}
-		if header < 0 || cmp.Or(r.known-records[header].known, r.texts-records[header].texts) > 0 {
-			header = i
-		}
-	}
+	header := findHeader(records, width)
 	if header >= 0 {
 		l.header = records[header].cells
 		for i, name := range l.header {
@@ -83,13 +71,14 @@ func findLayout(head []byte, eol byte, names map[string]bool) (*layout, error) {
 		}
 	}
 
-	// Under a header may come units or tickers; without one, titles. Neither is dated.
+	if len(l.names) > maxColumns {
+		return nil, fmt.Errorf("the table has more than %d columns", maxColumns)
+	}
+
+	// Under a header may come units or tickers; without one, titles.
 	data := records[header+1:]
 	if slices.ContainsFunc(data, record.dated) && len(l.names) > 1 {
-		for !data[0].dated() && data[0].values == 0 || header < 0 && data[0].values < 2 && len(data[0].cells) < width {
-			if len(data) == 1 {
-				break
-			}
+		for len(data) > 1 && (data[0].values == 0 || header < 0 && data[0].values == 1 && len(data[0].cells) < width) {
 			l.start, data = data[0].end, data[1:]
 		}
 	}
@@ -100,6 +89,22 @@ func findLayout(head []byte, eol byte, names map[string]bool) (*layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// findHeader returns the likeliest header above the first full row of data, or -1.
+func findHeader(records []record, width int) int {
+	values := commonest(records, func(r record) int { return r.values })
+	header, best := -1, []int{}
+	for i, r := range records {
+		if r.values >= values && len(r.cells) == width {
+			break
+		}
+		merit := []int{r.known, min(len(r.cells), width), r.texts}
+		if (r.known > 0 || r.texts >= max(1, width-1)) && slices.Compare(merit, best) > 0 {
+			header, best = i, merit
+		}
+	}
+	return header
 }
 
 // dated reports whether a record has what may be a time: a date or a long count.
@@ -120,32 +125,41 @@ func isNumber(cell []byte) bool {
 	return ok
 }
 
+func isClock(cell []byte) bool {
+	s, ok := parseStamp(cell, none)
+	return ok && !s.hasDate
+}
+
+func isLabel(cell []byte) bool {
+	label, _ := lookUp(labelWords, cell)
+	return label
+}
+
 func isValue(cell []byte) bool {
 	_, stamped := parseStamp(cell, none)
-	label, _ := lookUp(labelWords, cell)
-	return stamped || label || isNumber(cell)
+	return stamped || isLabel(cell) || isNumber(cell)
 }
 
 // findDialect picks the separator that yields the most cells that mean
 // something, and returns the records that it makes.
 func findDialect(head []byte, eol byte, names map[string]bool) (best dialect, records []record) {
-	most := -1
+	most, columns := -1, 0
 	for _, sep := range []byte{',', '\t', ';', '|', labelSeparator, ' '} {
+		if sep == ' ' && columns > 1 {
+			break
+		}
 		d := dialect{sep, eol}
 		found := d.records(head, names)
 		width := commonest(found, func(r record) int { return len(r.cells) * min(r.values+r.known, 1) })
-		meant, texts := 0, 0
+		rows, meant := 0, 0
 		for _, r := range found {
 			if len(r.cells) == width {
-				meant, texts = meant+r.values+r.known, texts+r.texts-r.known
+				rows, meant = rows+1, meant+r.values+r.known
 			}
 		}
-		// Sentences and dates have spaces too, so spaces separate only as a last resort.
-		if sep == ' ' && (most > len(found)/2 || texts > meant/2 || meant < len(found)) {
-			continue
-		}
-		if meant > most {
-			best, records, most = d, found, meant
+		// Sentences have spaces too, so spaces must make a regular table of values.
+		if meant > most && (sep != ' ' || 4*rows > 3*len(found) && 2*meant > rows*width) {
+			best, records, most, columns = d, found, meant, width
 		}
 	}
 	return best, records

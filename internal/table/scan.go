@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -56,8 +55,8 @@ func (r *reader) readFile(src source, sch schema, acc *account) (*frame, error) 
 			return nil, err
 		}
 	}
-	if len(s.frame.lines) == 0 && s.filtered > 0 {
-		acc.say("no row of %s passes --where", src.name)
+	if len(s.frame.lines) == 0 {
+		acc.drop("empty file", 1)
 	}
 	s.frame.files = []extent{{src.name, len(s.frame.lines)}}
 	if err := s.unfold(); err != nil {
@@ -183,7 +182,10 @@ func (s *scan) describe(acc *account) {
 		acc.say("no header")
 	}
 	acc.say("columns %s", strings.Join(names, ", "))
-	units := map[int64]string{day: "spreadsheet days", second: "epoch seconds", 1e6: "epoch milliseconds", 1e3: "epoch microseconds", 1: "epoch nanoseconds"}
+	units := map[int64]string{
+		day: "spreadsheet days", second: "epoch seconds",
+		1e6: "epoch milliseconds", 1e3: "epoch microseconds", 1: "epoch nanoseconds",
+	}
 	for _, f := range s.fields {
 		switch {
 		case f.kind == temporal && units[f.format.unit] != "":
@@ -201,41 +203,4 @@ func (s *scan) describe(acc *account) {
 	acc.drop("footer or repeated header line", s.notes)
 	acc.drop("empty row", s.empty)
 	acc.drop("filtered row", s.filtered)
-}
-
-// A fold is a row whose local time occurs twice, as clocks go back. The row holds
-// the later instant.
-type fold struct {
-	row     int
-	earlier int64
-}
-
-// unfold tells the two passes through a repeated hour apart by the order of a
-// symbol's rows: the wall time has to step back exactly once.
-func (s *scan) unfold() error {
-	type night struct{ symbol, day int64 }
-	times, nights := s.frame.times(), map[night][]fold{}
-	for _, f := range s.folds {
-		n := night{int64(s.frame.symbol(f.row)), f.earlier / day}
-		nights[n] = append(nights[n], f)
-	}
-	for _, folds := range slices.SortedFunc(maps.Values(nights), func(a, b []fold) int { return a[0].row - b[0].row }) {
-		if times[0] > times[len(times)-1] {
-			slices.Reverse(folds)
-		}
-		var steps []int
-		for i := 1; i < len(folds); i++ {
-			if folds[i].earlier <= folds[i-1].earlier {
-				steps = append(steps, i)
-			}
-		}
-		if len(steps) != 1 {
-			return fmt.Errorf("line %d: %s occurs twice as clocks go back, and the order of rows does not tell which is meant; "+
-				"give times with offsets, or a fixed --time-zone such as Etc/GMT+5", s.frame.lines[folds[0].row], wallTime(folds[0].earlier, s.zone))
-		}
-		for _, f := range folds[:steps[0]] {
-			times[f.row] = f.earlier
-		}
-	}
-	return nil
 }

@@ -60,12 +60,16 @@ func (d dialect) splitQuoted(cells [][]byte, data []byte) (_ [][]byte, rest []by
 			end++
 		}
 		cell := trim(data[:end])
-		if start > 0 && len(cell) == start+1 { // Otherwise the quotes are part of the text.
+		if start > 0 && len(cell) == start+1 {
 			if cell = trim(cell[1:start]); bytes.IndexByte(cell, '"') >= 0 {
 				cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 			}
+		} else if bytes.IndexByte(cell, d.eol) >= 0 { // Quotes may be part of a text, but must not swallow rows.
+			return cells, nil, false
 		}
-		cells = append(cells, cell)
+		if d.sep != ' ' || len(cell) > 0 || start > 0 || len(cells) == 0 { // Spaces may end a line.
+			cells = append(cells, cell)
+		}
 		if end == len(data) || data[end] == d.eol {
 			return cells, data[min(end+1, len(data)):], true
 		}

@@ -6,7 +6,7 @@
 // the value and, where there is one, the command-line flag that settles it.
 //
 // A file goes through four steps. Its first rows give the separator and the
-// header (layout.go) and the role of each column (roles.go). Its chunks are then
+// header (layout.go) and the role of each column (bind.go). Its chunks are then
 // parsed in parallel (scan.go). Each cell that could be read in more than one
 // way, such as 01/02/2024 or 1.234, is settled from its whole column (style.go).
 // Last, the files are joined and put in order (frame.go).
