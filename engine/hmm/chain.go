@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/metagate/metagate/engine/internal/kernel"
@@ -140,7 +139,7 @@ func (t *trellis) join(counts, moves []float64, lo, hi int) {
 	for j := range k {
 		prior := priors[j][:hi-lo]
 		for i := range k + 1 {
-			blas32.Implementation().Saxpy(hi-lo, float32(moves[i*k+j]), run(t.before, i), 1, prior, 1)
+			kernel.AddScaled(prior, run(t.before, i), float32(moves[i*k+j]))
 		}
 		for bar, trail := range run(t.posterior, j) {
 			total[bar] += prior[bar] * trail

@@ -3,6 +3,8 @@ package label
 import (
 	"fmt"
 	"math"
+
+	"github.com/metagate/metagate/engine/internal/kernel"
 )
 
 // Reason is why a trade ended.
@@ -74,14 +76,15 @@ func (b Barrier) Reach() int {
 
 // Levels returns the barriers of a trade on side -1 or +1 that enters at price.
 func (b Barrier) Levels(price, sigma float64, side int) (profit, stop float64) {
-	move := float64(side) * sigma
-	// The conversions forbid fused rounding, so that all processors agree on a touch.
-	gain, loss := float64(b.Profit*move), float64(b.Stop*move)
-	if b.Difference {
-		return price + gain, price - loss
-	}
-	return price * (1 + gain), price * (1 - loss)
+	return b.rule().Levels(price, float64(side)*sigma)
 }
+
+func (b Barrier) rule() kernel.Barrier {
+	return kernel.Barrier{Profit: b.Profit, Stop: b.Stop, Relative: !b.Difference, Limit: b.MaxHolding}
+}
+
+// reasonFor returns the reason for an outcome of the kernel, which has the same order.
+func reasonFor(outcome int32) Reason { return NoTrade + Reason(outcome) }
 
 // Trade returns the outcome of the event on bar, for side -1, 0 or +1. A σ that
 // is not above 0, or is NaN, makes no trade.
@@ -93,56 +96,36 @@ func (b Barrier) Trade(p Prices, bar int, sigma float64, side int) Exit {
 		return Exit{Reason: NoTrade}
 	}
 	last := bar + b.Reach()
-	e := Exit{EntryBar: last - b.MaxHolding, Reason: Time}
+	e := Exit{EntryBar: last - b.MaxHolding}
 	e.EntryPrice = p.Close[e.EntryBar]
 	profit, stop := b.Levels(e.EntryPrice, sigma, side)
-	if !b.HighLow {
-		p = Prices{Close: p.Close}
+	for e.Bar = e.EntryBar + 1; ; e.Bar++ {
+		e.Price = p.Close[e.Bar]
+		if b.HighLow {
+			e.Price = p.fill(e.Bar, float64(side), profit, stop)
+		}
+		e.Reason = reasonFor(kernel.Outcome(e.Price, float64(side), profit, stop))
+		if e.Reason != Time || e.Bar == last {
+			e.Return = b.rule().Return(e.EntryPrice, e.Price, float64(side))
+			return e
+		}
 	}
-	s := float64(side)
-	for e.Bar = e.EntryBar; e.Bar < last && e.Reason == Time; {
-		e.Bar++
-		e.Price, e.Reason = p.touch(e.Bar, s, profit, stop)
-	}
-	e.Return = b.gross(e.EntryPrice, e.Price, s)
-	return e
 }
 
-func (b *Barrier) gross(entry, exit, side float64) float64 {
-	gain := side*exit - side*entry // never the negative zero
-	if b.Difference {
-		return gain
+// fill returns the price at which bar i fills an order at a barrier, or its close
+// if it touches none. A fill is never outside the bar's range.
+func (p *Prices) fill(i int, side, profit, stop float64) float64 {
+	if present(p.Open, i) && kernel.Outcome(p.Open[i], side, profit, stop) != kernel.AtLimit {
+		return p.Open[i]
 	}
-	return gain / entry
-}
-
-// touch returns the fill and the barrier that bar i touches, or its close and
-// Time. A fill is never outside the bar's range.
-func (p *Prices) touch(i int, side, profit, stop float64) (float64, Reason) {
 	low, high := p.span(i)
-	if present(p.Open, i) && reached(p.Open[i], p.Open[i], side, profit, stop) != Time {
-		low, high = p.Open[i], p.Open[i]
+	if price := min(max(stop, low), high); side*price <= side*stop {
+		return price
 	}
-	switch reached(low, high, side, profit, stop) {
-	case Stop:
-		return min(max(stop, low), high), Stop
-	case Profit:
-		return min(max(profit, low), high), Profit
-	default:
-		return p.Close[i], Time
+	if price := min(max(profit, low), high); side*price >= side*profit {
+		return price
 	}
-}
-
-// reached returns the barrier that the range from low to high touches, or Time.
-func reached(low, high, side, profit, stop float64) Reason {
-	reason := Time
-	if side*low >= side*profit || side*high >= side*profit {
-		reason = Profit
-	}
-	if side*low <= side*stop || side*high <= side*stop {
-		reason = Stop
-	}
-	return reason
+	return p.Close[i]
 }
 
 // span returns the range of bar i.

@@ -1,6 +1,8 @@
 package label
 
 import (
+	"slices"
+
 	"github.com/metagate/metagate/engine/internal/kernel"
 	"github.com/metagate/metagate/engine/internal/parallel"
 )
@@ -28,31 +30,27 @@ func (b Barrier) Trades(p Prices, sigma []float64, side []int32) Trades {
 		})
 	}
 	parallel.Ranges(max(n-b.Reach(), 0), barsPerPiece, func(lo, hi int) {
-		var sides, profit, stop [barsPerPiece]float64
-		held, returns, reasons := t.Held[lo:hi], t.Return[lo:hi], t.Reason[lo:hi]
-		sigma, closes := sigma[lo:hi], p.Close[lo+delay:]
-		for i := range held {
-			s := 1
-			if len(side) > 0 {
-				s = int(side[lo+i])
-			}
-			sides[i] = float64(s)
-			profit[i], stop[i] = b.Levels(closes[i], sigma[i], s)
+		var outcome [barsPerPiece]int32
+		rule, sides, entry := b.rule(), allLong, lo+delay
+		if len(side) > 0 {
+			sides = side[lo:]
 		}
-		kernel.Touches(held, low[lo+delay:], high[lo+delay:], profit[:], stop[:], b.MaxHolding)
-		for i, h := range held {
-			if sides[i] == 0 || !(sigma[i] > 0) {
-				held[i], reasons[i] = 0, NoTrade
-				continue
+		rule.Trades(t.Held[lo:hi], outcome[:], t.Return[lo:], p.Close[entry:], low[entry:], high[entry:], sigma[lo:], sides)
+		// The kernel leaves at the exit bar's close, which a touch inside the bar corrects.
+		for i := 0; b.HighLow && i < hi-lo; i++ {
+			if outcome[i] != kernel.NotEntered {
+				side := float64(sides[i])
+				profit, stop := rule.Levels(p.Close[entry+i], side*sigma[lo+i])
+				price := p.fill(entry+i+int(t.Held[lo+i]), side, profit, stop)
+				t.Return[lo+i], outcome[i] = rule.Return(p.Close[entry+i], price, side), kernel.Outcome(price, side, profit, stop)
 			}
-			price := closes[i+int(h)]
-			if b.HighLow {
-				price, reasons[i] = p.touch(lo+delay+i+int(h), sides[i], profit[i], stop[i])
-			} else {
-				reasons[i] = reached(price, price, sides[i], profit[i], stop[i])
-			}
-			returns[i] = b.gross(closes[i], price, sides[i])
+		}
+		reasons := t.Reason[lo:hi]
+		for i := range reasons {
+			reasons[i] = reasonFor(outcome[i])
 		}
 	})
 	return t
 }
+
+var allLong = slices.Repeat([]int32{1}, barsPerPiece)

@@ -2,6 +2,23 @@
 
 package kernel
 
+func bestKey(prices []float64, from, step int, table *float64, shortest, longest int) float64 {
+	switch path {
+	case avx512:
+		return bestKeyAVX512(prices, from, step, table, shortest, longest)
+	case avx2:
+		return bestKeyAVX2(prices, from, step, table, shortest, longest)
+	default:
+		return bestKeyGo(prices, from, step, table, shortest, longest)
+	}
+}
+
+//go:noescape
+func bestKeyAVX2(prices []float64, from, step int, table *float64, shortest, longest int) float64
+
+//go:noescape
+func bestKeyAVX512(prices []float64, from, step int, table *float64, shortest, longest int) float64
+
 func trends(t []float64, horizon []int32, prices []float64, table *float64, shortest, longest int) {
 	switch path {
 	case avx512:
@@ -19,19 +36,19 @@ func trendsAVX2(t []float64, horizon []int32, prices []float64, table *float64, 
 //go:noescape
 func trendsAVX512(t []float64, horizon []int32, prices []float64, table *float64, shortest, longest int)
 
-func touches(held []int32, low, high, a, b []float64, limit int) {
+func barriers(held, outcome []int32, returns, closes, low, high, sigma []float64, side []int32, profit, stop, relative float64, limit int) {
 	switch path {
 	case avx512:
-		touchesAVX512(held, low, high, a, b, limit)
+		barriersAVX512(held, outcome, returns, closes, low, high, sigma, side, profit, stop, relative, limit)
 	case avx2:
-		touchesAVX2(held, low, high, a, b, limit)
+		barriersAVX2(held, outcome, returns, closes, low, high, sigma, side, profit, stop, relative, limit)
 	default:
-		touchesGo(held, low, high, a, b, limit)
+		barriersGo(held, outcome, returns, closes, low, high, sigma, side, profit, stop, relative, limit)
 	}
 }
 
 //go:noescape
-func touchesAVX2(held []int32, low, high, a, b []float64, limit int)
+func barriersAVX2(held, outcome []int32, returns, closes, low, high, sigma []float64, side []int32, profit, stop, relative float64, limit int)
 
 //go:noescape
-func touchesAVX512(held []int32, low, high, a, b []float64, limit int)
+func barriersAVX512(held, outcome []int32, returns, closes, low, high, sigma []float64, side []int32, profit, stop, relative float64, limit int)

@@ -2,148 +2,90 @@
 
 #include "textflag.h"
 
-// func trendsAVX2(t []float64, horizon []int32, prices []float64, table *float64, shortest int, longest int)
-// Requires: AVX, AVX2
-TEXT ·trendsAVX2(SB), NOSPLIT, $0-96
-	MOVQ t_base+0(FP), AX
-	MOVQ horizon_base+24(FP), CX
-	MOVQ prices_base+48(FP), DX
-	XORQ BX, BX
-	MOVQ shortest+80(FP), SI
-	MOVQ longest+88(FP), DI
-	LEAQ -1(SI), SI
-	MOVQ t_len+8(FP), R8
-	JMP  test2
+// func bestKeyAVX2(prices []float64, from int, step int, table *float64, shortest int, longest int) float64
+// Requires: AVX, AVX2, FMA3
+TEXT ·bestKeyAVX2(SB), NOSPLIT, $0-72
+	MOVQ         prices_base+0(FP), AX
+	MOVQ         from+24(FP), CX
+	LEAQ         (AX)(CX*8), AX
+	MOVQ         step+32(FP), CX
+	VBROADCASTSD (AX)(CX*8), Y0
+	VBROADCASTSD (AX), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      x01a56e1fc2f8f359<>+0(SB), Y2
+	VMOVUPS      x7ff0000000000000<>+0(SB), Y3
+	MOVQ         table+40(FP), DX
+	MOVQ         shortest+48(FP), BX
+	MOVQ         longest+56(FP), SI
+	SUBQ         BX, SI
+	DECQ         BX
 
-loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Y2
-	VMOVUPS x7ff0000000000000<>+0(SB), Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Y6
-	VMOVUPS x7ff0000000000000<>+0(SB), Y7
-	XORQ    R9, R9
-	LEAQ    (DX)(BX*8), R10
-	MOVQ    table+72(FP), R11
-	VXORPS  Y8, Y8, Y8
-	JMP     test4
-
-loop3:
-	ADDQ         $0x20, R11
-	VPADDQ       x0000000000000002<>+0(SB), Y8, Y8
-	VBROADCASTSD (R11), Y9
-	VBROADCASTSD 8(R11), Y10
-	VMOVUPS      8(R10)(R9*8), Y11
-	VSUBPD       (R10)(R9*8), Y11, Y11
-	VMULPD       Y11, Y9, Y11
-	VADDPD       Y11, Y0, Y0
+repeat2:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
 	VADDPD       Y0, Y1, Y1
-	VMULPD       Y0, Y0, Y11
-	VMULPD       Y11, Y10, Y11
-	VADDPD       Y11, Y2, Y2
-	VMOVUPS      40(R10)(R9*8), Y11
-	VSUBPD       32(R10)(R9*8), Y11, Y11
-	VMULPD       Y11, Y9, Y9
-	VADDPD       Y9, Y4, Y4
-	VADDPD       Y4, Y5, Y5
-	VMULPD       Y4, Y4, Y9
-	VMULPD       Y9, Y10, Y9
-	VADDPD       Y9, Y6, Y6
-	ADDQ         $0x00000001, R9
+	VMULPD       Y0, Y0, Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD (AX)(CX*8), Y4
+	VBROADCASTSD (AX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	DECQ         BX
+	JNZ          repeat2
+	TESTQ        SI, SI
+	JZ           only1
+	MOVQ         SI, BX
 
-test4:
-	LEAQ 1(R9), R12
-	CMPQ R12, SI
-	JLE  loop3
-	JMP  test6
-
-loop5:
-	ADDQ         $0x20, R11
-	VPADDQ       x0000000000000002<>+0(SB), Y8, Y8
-	VBROADCASTSD (R11), Y9
-	VBROADCASTSD 8(R11), Y10
-	VMOVUPS      8(R10)(R9*8), Y11
-	VSUBPD       (R10)(R9*8), Y11, Y11
-	VMULPD       Y11, Y9, Y11
-	VADDPD       Y11, Y0, Y0
+repeat3:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
 	VADDPD       Y0, Y1, Y1
-	VMULPD       Y0, Y0, Y11
-	VMULPD       Y11, Y10, Y11
-	VADDPD       Y11, Y2, Y2
-	VMOVUPS      40(R10)(R9*8), Y11
-	VSUBPD       32(R10)(R9*8), Y11, Y11
-	VMULPD       Y11, Y9, Y9
-	VADDPD       Y9, Y4, Y4
-	VADDPD       Y4, Y5, Y5
-	VMULPD       Y4, Y4, Y9
-	VMULPD       Y9, Y10, Y9
-	VADDPD       Y9, Y6, Y6
-	VBROADCASTSD 16(R11), Y9
-	VBROADCASTSD 24(R11), Y10
-	VMULPD       Y1, Y1, Y11
-	VDIVPD       Y11, Y2, Y11
-	VMULPD       Y11, Y9, Y11
-	VSUBPD       Y10, Y11, Y11
-	VMAXPD       x3d71979981265bc9<>+0(SB), Y11, Y11
-	VPSRLQ       $0x3f, Y1, Y12
-	VANDPD       xffffffffffffe000<>+0(SB), Y11, Y11
-	VORPD        Y8, Y12, Y12
-	VORPD        Y12, Y11, Y11
-	VMINPD       Y3, Y11, Y3
-	VMULPD       Y5, Y5, Y11
-	VDIVPD       Y11, Y6, Y11
-	VMULPD       Y11, Y9, Y9
-	VSUBPD       Y10, Y9, Y9
-	VMAXPD       x3d71979981265bc9<>+0(SB), Y9, Y9
-	VPSRLQ       $0x3f, Y5, Y10
-	VANDPD       xffffffffffffe000<>+0(SB), Y9, Y9
-	VORPD        Y8, Y10, Y10
-	VORPD        Y10, Y9, Y9
-	VMINPD       Y7, Y9, Y7
-	ADDQ         $0x00000001, R9
+	VMULPD       Y0, Y0, Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD (AX)(CX*8), Y4
+	VBROADCASTSD (AX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 16(DX), Y4
+	VBROADCASTSD 24(DX), Y5
+	VBROADCASTSD 32(DX), Y6
+	VMULPD       Y1, Y1, Y7
+	VDIVPD       Y7, Y2, Y7
+	VFMADD213PD  Y5, Y4, Y7
+	VMAXPD       x3d71979981265bc9<>+0(SB), Y7, Y7
+	VPSRLQ       $0x3f, Y1, Y4
+	VORPD        Y6, Y4, Y4
+	VPBLENDW     $0x11, Y4, Y7, Y7
+	VMINPD       Y3, Y7, Y3
+	DECQ         BX
+	JNZ          repeat3
 
-test6:
-	LEAQ         1(R9), R12
-	CMPQ         R12, DI
-	JLE          loop5
-	VANDPD       xffffffffffffe000<>+0(SB), Y3, Y0
-	VPSLLQ       $0x3f, Y3, Y1
-	VSQRTPD      Y0, Y0
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
-	VMINPD       x412e848000000000<>+0(SB), Y0, Y0
-	VORPD        Y0, Y1, Y1
-	VMOVUPS      Y1, (AX)(BX*8)
-	VANDPD       x0000000000001fff<>+0(SB), Y3, Y0
-	VPSRLQ       $0x01, Y0, Y0
-	VBROADCASTSD shortest+80(FP), Y1
-	VPMAXSD      Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X1
-	VMOVUPS      X1, (CX)(BX*4)
-	VANDPD       xffffffffffffe000<>+0(SB), Y7, Y0
-	VPSLLQ       $0x3f, Y7, Y1
-	VSQRTPD      Y0, Y0
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
-	VMINPD       x412e848000000000<>+0(SB), Y0, Y0
-	VORPD        Y0, Y1, Y1
-	VMOVUPS      Y1, 32(AX)(BX*8)
-	VANDPD       x0000000000001fff<>+0(SB), Y7, Y0
-	VPSRLQ       $0x01, Y0, Y0
-	VBROADCASTSD shortest+80(FP), Y1
-	VPMAXSD      Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VSHUFPS      $0x88, X1, X0, X1
-	VMOVUPS      X1, 16(CX)(BX*4)
-	ADDQ         $0x00000008, BX
-
-test2:
-	LEAQ 8(BX), R9
-	CMPQ R9, R8
-	JLE  loop1
+only1:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y0, Y4, Y2
+	VBROADCASTSD 16(DX), Y0
+	VBROADCASTSD 24(DX), Y4
+	VBROADCASTSD 32(DX), Y5
+	VMULPD       Y1, Y1, Y6
+	VDIVPD       Y6, Y2, Y2
+	VFMADD213PD  Y4, Y0, Y2
+	VMAXPD       x3d71979981265bc9<>+0(SB), Y2, Y2
+	VPSRLQ       $0x3f, Y1, Y0
+	VORPD        Y5, Y0, Y0
+	VPBLENDW     $0x11, Y0, Y2, Y2
+	VMINPD       Y3, Y2, Y3
+	VMOVSD       X3, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -167,16 +109,6 @@ DATA x7ff0000000000000<>+48(SB)/8, $0x7ff0000000000000
 DATA x7ff0000000000000<>+56(SB)/8, $0x7ff0000000000000
 GLOBL x7ff0000000000000<>(SB), RODATA|NOPTR, $64
 
-DATA x0000000000000002<>+0(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+8(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+16(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+24(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+32(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+40(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+48(SB)/8, $0x0000000000000002
-DATA x0000000000000002<>+56(SB)/8, $0x0000000000000002
-GLOBL x0000000000000002<>(SB), RODATA|NOPTR, $64
-
 DATA x3d71979981265bc9<>+0(SB)/8, $0x3d71979981265bc9
 DATA x3d71979981265bc9<>+8(SB)/8, $0x3d71979981265bc9
 DATA x3d71979981265bc9<>+16(SB)/8, $0x3d71979981265bc9
@@ -187,15 +119,259 @@ DATA x3d71979981265bc9<>+48(SB)/8, $0x3d71979981265bc9
 DATA x3d71979981265bc9<>+56(SB)/8, $0x3d71979981265bc9
 GLOBL x3d71979981265bc9<>(SB), RODATA|NOPTR, $64
 
-DATA xffffffffffffe000<>+0(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+8(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+16(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+24(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+32(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+40(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+48(SB)/8, $0xffffffffffffe000
-DATA xffffffffffffe000<>+56(SB)/8, $0xffffffffffffe000
-GLOBL xffffffffffffe000<>(SB), RODATA|NOPTR, $64
+// func bestKeyAVX512(prices []float64, from int, step int, table *float64, shortest int, longest int) float64
+// Requires: AVX, AVX2, FMA3
+TEXT ·bestKeyAVX512(SB), NOSPLIT, $0-72
+	MOVQ         prices_base+0(FP), AX
+	MOVQ         from+24(FP), CX
+	LEAQ         (AX)(CX*8), AX
+	MOVQ         step+32(FP), CX
+	VBROADCASTSD (AX)(CX*8), Y0
+	VBROADCASTSD (AX), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      x01a56e1fc2f8f359<>+0(SB), Y2
+	VMOVUPS      x7ff0000000000000<>+0(SB), Y3
+	MOVQ         table+40(FP), DX
+	MOVQ         shortest+48(FP), BX
+	MOVQ         longest+56(FP), SI
+	SUBQ         BX, SI
+	DECQ         BX
+
+repeat2:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD (AX)(CX*8), Y4
+	VBROADCASTSD (AX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	DECQ         BX
+	JNZ          repeat2
+	TESTQ        SI, SI
+	JZ           only1
+	MOVQ         SI, BX
+
+repeat3:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD (AX)(CX*8), Y4
+	VBROADCASTSD (AX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 16(DX), Y4
+	VBROADCASTSD 24(DX), Y5
+	VBROADCASTSD 32(DX), Y6
+	VMULPD       Y1, Y1, Y7
+	VDIVPD       Y7, Y2, Y7
+	VFMADD213PD  Y5, Y4, Y7
+	VMAXPD       x3d71979981265bc9<>+0(SB), Y7, Y7
+	VPSRLQ       $0x3f, Y1, Y4
+	VORPD        Y6, Y4, Y4
+	VPBLENDW     $0x11, Y4, Y7, Y7
+	VMINPD       Y3, Y7, Y3
+	DECQ         BX
+	JNZ          repeat3
+
+only1:
+	ADDQ         $0x28, DX
+	LEAQ         (AX)(CX*8), AX
+	VBROADCASTSD 8(DX), Y4
+	VBROADCASTSD 40(DX), Y5
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y0, Y4, Y2
+	VBROADCASTSD 16(DX), Y0
+	VBROADCASTSD 24(DX), Y4
+	VBROADCASTSD 32(DX), Y5
+	VMULPD       Y1, Y1, Y6
+	VDIVPD       Y6, Y2, Y2
+	VFMADD213PD  Y4, Y0, Y2
+	VMAXPD       x3d71979981265bc9<>+0(SB), Y2, Y2
+	VPSRLQ       $0x3f, Y1, Y0
+	VORPD        Y5, Y0, Y0
+	VPBLENDW     $0x11, Y0, Y2, Y2
+	VMINPD       Y3, Y2, Y3
+	VMOVSD       X3, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func trendsAVX2(t []float64, horizon []int32, prices []float64, table *float64, shortest int, longest int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·trendsAVX2(SB), NOSPLIT, $0-96
+	XORQ AX, AX
+	MOVQ t_len+8(FP), CX
+	JMP  test2
+
+loop1:
+	MOVQ    prices_base+48(FP), DX
+	LEAQ    (DX)(AX*8), DX
+	MOVQ    t_base+0(FP), BX
+	MOVQ    horizon_base+24(FP), SI
+	VMOVUPS 8(DX), Y0
+	VSUBPD  (DX), Y0, Y0
+	VMOVUPS Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Y2
+	VMOVUPS x7ff0000000000000<>+0(SB), Y3
+	VMOVUPS 40(DX), Y4
+	VSUBPD  32(DX), Y4, Y4
+	VMOVUPS Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Y6
+	VMOVUPS x7ff0000000000000<>+0(SB), Y7
+	MOVQ    table+72(FP), DI
+	MOVQ    shortest+80(FP), R8
+	MOVQ    longest+88(FP), R9
+	SUBQ    R8, R9
+	DECQ    R8
+
+repeat4:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Y8
+	VBROADCASTSD 40(DI), Y9
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VMOVUPS      8(DX), Y10
+	VSUBPD       (DX), Y10, Y10
+	VFMADD231PD  Y10, Y9, Y0
+	VADDPD       Y4, Y5, Y5
+	VMULPD       Y4, Y4, Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VMOVUPS      40(DX), Y8
+	VSUBPD       32(DX), Y8, Y8
+	VFMADD231PD  Y8, Y9, Y4
+	DECQ         R8
+	JNZ          repeat4
+	TESTQ        R9, R9
+	JZ           only3
+	MOVQ         R9, R8
+
+repeat5:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Y8
+	VBROADCASTSD 40(DI), Y9
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VMOVUPS      8(DX), Y10
+	VSUBPD       (DX), Y10, Y10
+	VFMADD231PD  Y10, Y9, Y0
+	VADDPD       Y4, Y5, Y5
+	VMULPD       Y4, Y4, Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VMOVUPS      40(DX), Y8
+	VSUBPD       32(DX), Y8, Y8
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 16(DI), Y8
+	VBROADCASTSD 24(DI), Y9
+	VBROADCASTSD 32(DI), Y10
+	VMULPD       Y1, Y1, Y11
+	VDIVPD       Y11, Y2, Y11
+	VFMADD213PD  Y9, Y8, Y11
+	VPSRLQ       $0x3f, Y1, Y12
+	VORPD        Y10, Y12, Y12
+	VPBLENDW     $0x11, Y12, Y11, Y11
+	VMINPD       Y3, Y11, Y3
+	VMULPD       Y5, Y5, Y11
+	VDIVPD       Y11, Y6, Y11
+	VFMADD213PD  Y9, Y8, Y11
+	VPSRLQ       $0x3f, Y5, Y8
+	VORPD        Y10, Y8, Y8
+	VPBLENDW     $0x11, Y8, Y11, Y11
+	VMINPD       Y7, Y11, Y7
+	DECQ         R8
+	JNZ          repeat5
+
+only3:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Y8
+	VBROADCASTSD 40(DI), Y9
+	VADDPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y0, Y8, Y2
+	VADDPD       Y4, Y5, Y5
+	VMULPD       Y4, Y4, Y0
+	VFMADD231PD  Y0, Y8, Y6
+	VBROADCASTSD 16(DI), Y0
+	VBROADCASTSD 24(DI), Y4
+	VBROADCASTSD 32(DI), Y8
+	VMULPD       Y1, Y1, Y9
+	VDIVPD       Y9, Y2, Y2
+	VFMADD213PD  Y4, Y0, Y2
+	VPSRLQ       $0x3f, Y1, Y1
+	VORPD        Y8, Y1, Y1
+	VPBLENDW     $0x11, Y1, Y2, Y2
+	VMINPD       Y3, Y2, Y3
+	VMULPD       Y5, Y5, Y1
+	VDIVPD       Y1, Y6, Y1
+	VFMADD213PD  Y4, Y0, Y1
+	VPSRLQ       $0x3f, Y5, Y0
+	VORPD        Y8, Y0, Y0
+	VPBLENDW     $0x11, Y0, Y1, Y1
+	VMINPD       Y7, Y1, Y7
+	VANDPD       xffffffffffff0000<>+0(SB), Y3, Y0
+	VPSLLQ       $0x3f, Y3, Y1
+	VSQRTPD      Y0, Y0
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y0, Y2, Y0
+	VMINPD       x412e848000000000<>+0(SB), Y0, Y0
+	VORPD        Y0, Y1, Y1
+	VMOVUPS      Y1, (BX)(AX*8)
+	VANDPD       x000000000000ffff<>+0(SB), Y3, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VBROADCASTSD shortest+80(FP), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X1
+	VMOVUPS      X1, (SI)(AX*4)
+	VANDPD       xffffffffffff0000<>+0(SB), Y7, Y0
+	VPSLLQ       $0x3f, Y7, Y1
+	VSQRTPD      Y0, Y0
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y0, Y2, Y0
+	VMINPD       x412e848000000000<>+0(SB), Y0, Y0
+	VORPD        Y0, Y1, Y1
+	VMOVUPS      Y1, 32(BX)(AX*8)
+	VANDPD       x000000000000ffff<>+0(SB), Y7, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VBROADCASTSD shortest+80(FP), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X1
+	VMOVUPS      X1, 16(SI)(AX*4)
+	ADDQ         $0x00000008, AX
+
+test2:
+	LEAQ 8(AX), DX
+	CMPQ DX, CX
+	JLE  loop1
+	VZEROUPPER
+	RET
+
+DATA xffffffffffff0000<>+0(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+8(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+16(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+24(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+32(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+40(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+48(SB)/8, $0xffffffffffff0000
+DATA xffffffffffff0000<>+56(SB)/8, $0xffffffffffff0000
+GLOBL xffffffffffff0000<>(SB), RODATA|NOPTR, $64
 
 DATA x3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 DATA x3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
@@ -217,220 +393,375 @@ DATA x412e848000000000<>+48(SB)/8, $0x412e848000000000
 DATA x412e848000000000<>+56(SB)/8, $0x412e848000000000
 GLOBL x412e848000000000<>(SB), RODATA|NOPTR, $64
 
-DATA x0000000000001fff<>+0(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+8(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+16(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+24(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+32(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+40(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+48(SB)/8, $0x0000000000001fff
-DATA x0000000000001fff<>+56(SB)/8, $0x0000000000001fff
-GLOBL x0000000000001fff<>(SB), RODATA|NOPTR, $64
+DATA x000000000000ffff<>+0(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+8(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+16(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+24(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+32(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+40(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+48(SB)/8, $0x000000000000ffff
+DATA x000000000000ffff<>+56(SB)/8, $0x000000000000ffff
+GLOBL x000000000000ffff<>(SB), RODATA|NOPTR, $64
 
 // func trendsAVX512(t []float64, horizon []int32, prices []float64, table *float64, shortest int, longest int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·trendsAVX512(SB), NOSPLIT, $0-96
-	MOVQ t_base+0(FP), AX
-	MOVQ horizon_base+24(FP), CX
-	MOVQ prices_base+48(FP), DX
-	XORQ BX, BX
-	MOVQ shortest+80(FP), SI
-	MOVQ longest+88(FP), DI
-	LEAQ -1(SI), SI
-	MOVQ t_len+8(FP), R8
+	XORQ AX, AX
+	MOVQ t_len+8(FP), CX
 	JMP  test2
 
 loop1:
-	VXORPS  Z0, Z0, Z0
+	MOVQ    prices_base+48(FP), DX
+	LEAQ    (DX)(AX*8), DX
+	MOVQ    t_base+0(FP), BX
+	MOVQ    horizon_base+24(FP), SI
+	VMOVUPS 8(DX), Z0
+	VSUBPD  (DX), Z0, Z0
+	VMOVUPS Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Z2
 	VMOVUPS x7ff0000000000000<>+0(SB), Z3
-	VXORPS  Z4, Z4, Z4
+	VMOVUPS 72(DX), Z4
+	VSUBPD  64(DX), Z4, Z4
+	VMOVUPS Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VMOVUPS x01a56e1fc2f8f359<>+0(SB), Z6
 	VMOVUPS x7ff0000000000000<>+0(SB), Z7
-	XORQ    R9, R9
-	LEAQ    (DX)(BX*8), R10
-	MOVQ    table+72(FP), R11
-	VXORPS  Z8, Z8, Z8
-	JMP     test4
+	MOVQ    table+72(FP), DI
+	MOVQ    shortest+80(FP), R8
+	MOVQ    longest+88(FP), R9
+	SUBQ    R8, R9
+	DECQ    R8
 
-loop3:
-	ADDQ         $0x20, R11
-	VPADDQ       x0000000000000002<>+0(SB), Z8, Z8
-	VBROADCASTSD (R11), Z9
-	VBROADCASTSD 8(R11), Z10
-	VMOVUPS      8(R10)(R9*8), Z11
-	VSUBPD       (R10)(R9*8), Z11, Z11
-	VMULPD       Z11, Z9, Z11
-	VADDPD       Z11, Z0, Z0
+repeat4:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Z8
+	VBROADCASTSD 40(DI), Z9
 	VADDPD       Z0, Z1, Z1
-	VMULPD       Z0, Z0, Z11
-	VMULPD       Z11, Z10, Z11
-	VADDPD       Z11, Z2, Z2
-	VMOVUPS      72(R10)(R9*8), Z11
-	VSUBPD       64(R10)(R9*8), Z11, Z11
-	VMULPD       Z11, Z9, Z9
-	VADDPD       Z9, Z4, Z4
+	VMULPD       Z0, Z0, Z10
+	VFMADD231PD  Z10, Z8, Z2
+	VMOVUPS      8(DX), Z10
+	VSUBPD       (DX), Z10, Z10
+	VFMADD231PD  Z10, Z9, Z0
 	VADDPD       Z4, Z5, Z5
-	VMULPD       Z4, Z4, Z9
-	VMULPD       Z9, Z10, Z9
-	VADDPD       Z9, Z6, Z6
-	ADDQ         $0x00000001, R9
+	VMULPD       Z4, Z4, Z10
+	VFMADD231PD  Z10, Z8, Z6
+	VMOVUPS      72(DX), Z8
+	VSUBPD       64(DX), Z8, Z8
+	VFMADD231PD  Z8, Z9, Z4
+	DECQ         R8
+	JNZ          repeat4
+	TESTQ        R9, R9
+	JZ           only3
+	MOVQ         R9, R8
 
-test4:
-	LEAQ 1(R9), R12
-	CMPQ R12, SI
-	JLE  loop3
-	JMP  test6
-
-loop5:
-	ADDQ         $0x20, R11
-	VPADDQ       x0000000000000002<>+0(SB), Z8, Z8
-	VBROADCASTSD (R11), Z9
-	VBROADCASTSD 8(R11), Z10
-	VMOVUPS      8(R10)(R9*8), Z11
-	VSUBPD       (R10)(R9*8), Z11, Z11
-	VMULPD       Z11, Z9, Z11
-	VADDPD       Z11, Z0, Z0
+repeat5:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Z8
+	VBROADCASTSD 40(DI), Z9
 	VADDPD       Z0, Z1, Z1
-	VMULPD       Z0, Z0, Z11
-	VMULPD       Z11, Z10, Z11
-	VADDPD       Z11, Z2, Z2
-	VMOVUPS      72(R10)(R9*8), Z11
-	VSUBPD       64(R10)(R9*8), Z11, Z11
-	VMULPD       Z11, Z9, Z9
-	VADDPD       Z9, Z4, Z4
+	VMULPD       Z0, Z0, Z10
+	VFMADD231PD  Z10, Z8, Z2
+	VMOVUPS      8(DX), Z10
+	VSUBPD       (DX), Z10, Z10
+	VFMADD231PD  Z10, Z9, Z0
 	VADDPD       Z4, Z5, Z5
-	VMULPD       Z4, Z4, Z9
-	VMULPD       Z9, Z10, Z9
-	VADDPD       Z9, Z6, Z6
-	VBROADCASTSD 16(R11), Z9
-	VBROADCASTSD 24(R11), Z10
+	VMULPD       Z4, Z4, Z10
+	VFMADD231PD  Z10, Z8, Z6
+	VMOVUPS      72(DX), Z8
+	VSUBPD       64(DX), Z8, Z8
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 16(DI), Z8
+	VBROADCASTSD 24(DI), Z9
+	VBROADCASTSD 32(DI), Z10
 	VMULPD       Z1, Z1, Z11
 	VDIVPD       Z11, Z2, Z11
-	VMULPD       Z11, Z9, Z11
-	VSUBPD       Z10, Z11, Z11
-	VMAXPD       x3d71979981265bc9<>+0(SB), Z11, Z11
+	VFMADD213PD  Z9, Z8, Z11
 	VPSRLQ       $0x3f, Z1, Z12
-	VANDPD       xffffffffffffe000<>+0(SB), Z11, Z11
-	VORPD        Z8, Z12, Z12
-	VORPD        Z12, Z11, Z11
+	VORPD        Z10, Z12, Z12
+	VPTERNLOGQ   $0xd8, x000000000000ffff<>+0(SB), Z12, Z11
 	VMINPD       Z3, Z11, Z3
 	VMULPD       Z5, Z5, Z11
 	VDIVPD       Z11, Z6, Z11
-	VMULPD       Z11, Z9, Z9
-	VSUBPD       Z10, Z9, Z9
-	VMAXPD       x3d71979981265bc9<>+0(SB), Z9, Z9
-	VPSRLQ       $0x3f, Z5, Z10
-	VANDPD       xffffffffffffe000<>+0(SB), Z9, Z9
-	VORPD        Z8, Z10, Z10
-	VORPD        Z10, Z9, Z9
-	VMINPD       Z7, Z9, Z7
-	ADDQ         $0x00000001, R9
+	VFMADD213PD  Z9, Z8, Z11
+	VPSRLQ       $0x3f, Z5, Z8
+	VORPD        Z10, Z8, Z8
+	VPTERNLOGQ   $0xd8, x000000000000ffff<>+0(SB), Z8, Z11
+	VMINPD       Z7, Z11, Z7
+	DECQ         R8
+	JNZ          repeat5
 
-test6:
-	LEAQ         1(R9), R12
-	CMPQ         R12, DI
-	JLE          loop5
-	VANDPD       xffffffffffffe000<>+0(SB), Z3, Z0
+only3:
+	ADDQ         $0x28, DI
+	ADDQ         $0x08, DX
+	VBROADCASTSD 8(DI), Z8
+	VBROADCASTSD 40(DI), Z9
+	VADDPD       Z0, Z1, Z1
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z0, Z8, Z2
+	VADDPD       Z4, Z5, Z5
+	VMULPD       Z4, Z4, Z0
+	VFMADD231PD  Z0, Z8, Z6
+	VBROADCASTSD 16(DI), Z0
+	VBROADCASTSD 24(DI), Z4
+	VBROADCASTSD 32(DI), Z8
+	VMULPD       Z1, Z1, Z9
+	VDIVPD       Z9, Z2, Z2
+	VFMADD213PD  Z4, Z0, Z2
+	VPSRLQ       $0x3f, Z1, Z1
+	VORPD        Z8, Z1, Z1
+	VPTERNLOGQ   $0xd8, x000000000000ffff<>+0(SB), Z1, Z2
+	VMINPD       Z3, Z2, Z3
+	VMULPD       Z5, Z5, Z1
+	VDIVPD       Z1, Z6, Z1
+	VFMADD213PD  Z4, Z0, Z1
+	VPSRLQ       $0x3f, Z5, Z0
+	VORPD        Z8, Z0, Z0
+	VPTERNLOGQ   $0xd8, x000000000000ffff<>+0(SB), Z0, Z1
+	VMINPD       Z7, Z1, Z7
+	VANDPD       xffffffffffff0000<>+0(SB), Z3, Z0
 	VPSLLQ       $0x3f, Z3, Z1
 	VSQRTPD      Z0, Z0
 	VMOVUPS      x3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z0, Z2, Z0
 	VMINPD       x412e848000000000<>+0(SB), Z0, Z0
 	VORPD        Z0, Z1, Z1
-	VMOVUPS      Z1, (AX)(BX*8)
-	VANDPD       x0000000000001fff<>+0(SB), Z3, Z0
+	VMOVUPS      Z1, (BX)(AX*8)
+	VANDPD       x000000000000ffff<>+0(SB), Z3, Z0
 	VPSRLQ       $0x01, Z0, Z0
 	VBROADCASTSD shortest+80(FP), Z1
 	VPMAXSD      Z1, Z0, Z0
-	VPMOVQD      Z0, (CX)(BX*4)
-	VANDPD       xffffffffffffe000<>+0(SB), Z7, Z0
+	VPMOVQD      Z0, (SI)(AX*4)
+	VANDPD       xffffffffffff0000<>+0(SB), Z7, Z0
 	VPSLLQ       $0x3f, Z7, Z1
 	VSQRTPD      Z0, Z0
 	VMOVUPS      x3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z0, Z2, Z0
 	VMINPD       x412e848000000000<>+0(SB), Z0, Z0
 	VORPD        Z0, Z1, Z1
-	VMOVUPS      Z1, 64(AX)(BX*8)
-	VANDPD       x0000000000001fff<>+0(SB), Z7, Z0
+	VMOVUPS      Z1, 64(BX)(AX*8)
+	VANDPD       x000000000000ffff<>+0(SB), Z7, Z0
 	VPSRLQ       $0x01, Z0, Z0
 	VBROADCASTSD shortest+80(FP), Z1
 	VPMAXSD      Z1, Z0, Z0
-	VPMOVQD      Z0, 32(CX)(BX*4)
-	ADDQ         $0x00000010, BX
+	VPMOVQD      Z0, 32(SI)(AX*4)
+	ADDQ         $0x00000010, AX
 
 test2:
-	LEAQ 16(BX), R9
-	CMPQ R9, R8
+	LEAQ 16(AX), DX
+	CMPQ DX, CX
 	JLE  loop1
 	VZEROUPPER
 	RET
 
-// func touchesAVX2(held []int32, low []float64, high []float64, a []float64, b []float64, limit int)
+// func barriersAVX2(held []int32, outcome []int32, returns []float64, closes []float64, low []float64, high []float64, sigma []float64, side []int32, profit float64, stop float64, relative float64, limit int)
 // Requires: AVX, AVX2
-TEXT ·touchesAVX2(SB), NOSPLIT, $0-128
-	MOVQ held_base+0(FP), AX
-	MOVQ low_base+24(FP), CX
-	MOVQ high_base+48(FP), DX
-	MOVQ a_base+72(FP), BX
-	MOVQ b_base+96(FP), SI
-	XORQ DI, DI
-	MOVQ limit+120(FP), R8
-	DECQ R8
-	MOVQ held_len+8(FP), R9
+TEXT ·barriersAVX2(SB), NOSPLIT, $0-224
+	XORQ AX, AX
+	MOVQ limit+216(FP), CX
+	DECQ CX
+	MOVQ held_len+8(FP), DX
 	JMP  test2
 
 loop1:
-	VMOVUPS (BX)(DI*8), Y0
-	VMOVUPS (SI)(DI*8), Y1
-	VMINPD  Y1, Y0, Y2
-	VMAXPD  Y1, Y0, Y0
-	VMOVUPS x0000000000000001<>+0(SB), Y1
-	VMOVUPS x0000000000000001<>+0(SB), Y3
-	VMOVUPS 32(BX)(DI*8), Y4
-	VMOVUPS 32(SI)(DI*8), Y5
-	VMINPD  Y5, Y4, Y6
-	VMAXPD  Y5, Y4, Y4
-	VMOVUPS x0000000000000001<>+0(SB), Y5
-	VMOVUPS x0000000000000001<>+0(SB), Y7
-	XORQ    R10, R10
-	LEAQ    (CX)(DI*8), R11
-	LEAQ    (DX)(DI*8), R12
-	JMP     test4
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    (BX)(AX*4), Y0
+	VBROADCASTSD relative+208(FP), Y1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      (BX)(AX*8), Y2
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y3
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Y0, Y0
+	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
+	VBROADCASTSD profit+192(FP), Y2
+	VMULPD       Y0, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD stop+200(FP), Y4
+	VMULPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y3, Y0
+	VMULPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y1
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      x0000000000000001<>+0(SB), Y2
+	VMOVUPS      x0000000000000001<>+0(SB), Y3
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    16(BX)(AX*4), Y4
+	VBROADCASTSD relative+208(FP), Y5
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y5, Y5
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      32(BX)(AX*8), Y6
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y7
+	VBLENDVPD    Y5, Y6, Y7, Y7
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       32(BX)(AX*8), Y4, Y4
+	VBLENDVPD    Y5, x3ff0000000000000<>+0(SB), Y6, Y5
+	VBROADCASTSD profit+192(FP), Y6
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y6, Y7, Y6
+	VMULPD       Y6, Y5, Y6
+	VBROADCASTSD stop+200(FP), Y8
+	VMULPD       Y4, Y8, Y4
+	VSUBPD       Y4, Y7, Y4
+	VMULPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y5
+	VMAXPD       Y4, Y6, Y4
+	VMOVUPS      x0000000000000001<>+0(SB), Y6
+	VMOVUPS      x0000000000000001<>+0(SB), Y7
+	XORQ         BX, BX
+	MOVQ         low_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVQ         high_base+120(FP), DI
+	LEAQ         (DI)(AX*8), DI
+	JMP          test4
 
 loop3:
-	VCMPPD $0x11, 8(R11)(R10*8), Y2, Y8
-	VANDPS Y8, Y1, Y1
-	VCMPPD $0x1e, 8(R12)(R10*8), Y0, Y8
-	VANDPS Y8, Y1, Y1
-	VPADDQ Y1, Y3, Y3
-	VCMPPD $0x11, 40(R11)(R10*8), Y6, Y8
-	VANDPS Y8, Y5, Y5
-	VCMPPD $0x1e, 40(R12)(R10*8), Y4, Y8
-	VANDPS Y8, Y5, Y5
-	VPADDQ Y5, Y7, Y7
-	ADDQ   $0x00000001, R10
+	VCMPPD $0x11, 8(SI)(BX*8), Y1, Y8
+	VANDPS Y8, Y2, Y2
+	VCMPPD $0x1e, 8(DI)(BX*8), Y0, Y8
+	VANDPS Y8, Y2, Y2
+	VPADDQ Y2, Y3, Y3
+	VCMPPD $0x11, 40(SI)(BX*8), Y5, Y8
+	VANDPS Y8, Y6, Y6
+	VCMPPD $0x1e, 40(DI)(BX*8), Y4, Y8
+	VANDPS Y8, Y6, Y6
+	VPADDQ Y6, Y7, Y7
+	ADDQ   $0x00000001, BX
 
 test4:
-	LEAQ         1(R10), R13
-	CMPQ         R13, R8
+	LEAQ         1(BX), R8
+	CMPQ         R8, CX
 	JLE          loop3
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    (BX)(AX*4), Y0
+	VBROADCASTSD relative+208(FP), Y1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      (BX)(AX*8), Y2
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y4
+	VBLENDVPD    Y1, Y2, Y4, Y4
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Y0, Y5
+	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
+	VBROADCASTSD profit+192(FP), Y2
+	VMULPD       Y5, Y2, Y2
+	VADDPD       Y2, Y4, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD stop+200(FP), Y6
+	VMULPD       Y5, Y6, Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y1, Y4
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Y6, Y6, Y6
+	VPADDQ       places<>+0(SB), Y3, Y5
+	LEAQ         (BX)(AX*8), BX
+	VCMPPD       $0x00, Y6, Y6, Y8
+	VGATHERQPD   Y8, (BX)(Y5*8), Y6
+	VMULPD       Y6, Y0, Y5
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       (BX)(AX*8), Y0, Y6
+	VSUBPD       Y6, Y5, Y6
+	VDIVPD       Y1, Y6, Y1
+	VMULPD       Y2, Y0, Y2
+	VCMPPD       $0x12, Y5, Y2, Y2
+	VMOVUPS      x0000000000000003<>+0(SB), Y6
+	VBLENDVPD    Y2, x0000000000000001<>+0(SB), Y6, Y2
+	VMULPD       Y4, Y0, Y4
+	VCMPPD       $0x12, Y4, Y5, Y4
+	VBLENDVPD    Y4, x0000000000000002<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y0, Y0
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Y0, Y0
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Y0, Y0
+	VANDPS       Y0, Y1, Y1
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Y1, (BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VEXTRACTF128 $0x01, Y2, X0
+	VSHUFPS      $0x88, X0, X2, X0
+	VMOVUPS      X0, (BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
 	VEXTRACTF128 $0x01, Y3, X0
 	VSHUFPS      $0x88, X0, X3, X0
-	VMOVUPS      X0, (AX)(DI*4)
+	VMOVUPS      X0, (BX)(AX*4)
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    16(BX)(AX*4), Y0
+	VBROADCASTSD relative+208(FP), Y1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      32(BX)(AX*8), Y2
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y3
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       32(BX)(AX*8), Y0, Y4
+	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
+	VBROADCASTSD profit+192(FP), Y2
+	VMULPD       Y4, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD stop+200(FP), Y5
+	VMULPD       Y4, Y5, Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y1, Y3
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Y5, Y5, Y5
+	VPADDQ       places<>+0(SB), Y7, Y4
+	LEAQ         32(BX)(AX*8), BX
+	VCMPPD       $0x00, Y5, Y5, Y6
+	VGATHERQPD   Y6, (BX)(Y4*8), Y5
+	VMULPD       Y5, Y0, Y4
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       32(BX)(AX*8), Y0, Y5
+	VSUBPD       Y5, Y4, Y5
+	VDIVPD       Y1, Y5, Y1
+	VMULPD       Y2, Y0, Y2
+	VCMPPD       $0x12, Y4, Y2, Y2
+	VMOVUPS      x0000000000000003<>+0(SB), Y5
+	VBLENDVPD    Y2, x0000000000000001<>+0(SB), Y5, Y2
+	VMULPD       Y3, Y0, Y3
+	VCMPPD       $0x12, Y3, Y4, Y3
+	VBLENDVPD    Y3, x0000000000000002<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y0, Y0
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       32(BX)(AX*8), Y0, Y0
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Y0, Y0
+	VANDPS       Y0, Y1, Y1
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y7, Y7
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Y1, 32(BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VEXTRACTF128 $0x01, Y2, X0
+	VSHUFPS      $0x88, X0, X2, X0
+	VMOVUPS      X0, 16(BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
 	VEXTRACTF128 $0x01, Y7, X0
 	VSHUFPS      $0x88, X0, X7, X0
-	VMOVUPS      X0, 16(AX)(DI*4)
-	ADDQ         $0x00000008, DI
+	VMOVUPS      X0, 16(BX)(AX*4)
+	ADDQ         $0x00000008, AX
 
 test2:
-	LEAQ 8(DI), R10
-	CMPQ R10, R9
+	LEAQ 8(AX), BX
+	CMPQ BX, DX
 	JLE  loop1
 	VZEROUPPER
 	RET
+
+DATA x0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+24(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+32(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+40(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+48(SB)/8, $0x0000000000000000
+DATA x0000000000000000<>+56(SB)/8, $0x0000000000000000
+GLOBL x0000000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA x0000000000000001<>+0(SB)/8, $0x0000000000000001
 DATA x0000000000000001<>+8(SB)/8, $0x0000000000000001
@@ -442,62 +773,221 @@ DATA x0000000000000001<>+48(SB)/8, $0x0000000000000001
 DATA x0000000000000001<>+56(SB)/8, $0x0000000000000001
 GLOBL x0000000000000001<>(SB), RODATA|NOPTR, $64
 
-// func touchesAVX512(held []int32, low []float64, high []float64, a []float64, b []float64, limit int)
-// Requires: AVX, AVX512F
-TEXT ·touchesAVX512(SB), NOSPLIT, $0-128
-	MOVQ held_base+0(FP), AX
-	MOVQ low_base+24(FP), CX
-	MOVQ high_base+48(FP), DX
-	MOVQ a_base+72(FP), BX
-	MOVQ b_base+96(FP), SI
-	XORQ DI, DI
-	MOVQ limit+120(FP), R8
-	DECQ R8
-	MOVQ held_len+8(FP), R9
+DATA places<>+0(SB)/8, $0x0000000000000000
+DATA places<>+8(SB)/8, $0x0000000000000001
+DATA places<>+16(SB)/8, $0x0000000000000002
+DATA places<>+24(SB)/8, $0x0000000000000003
+DATA places<>+32(SB)/8, $0x0000000000000004
+DATA places<>+40(SB)/8, $0x0000000000000005
+DATA places<>+48(SB)/8, $0x0000000000000006
+DATA places<>+56(SB)/8, $0x0000000000000007
+GLOBL places<>(SB), RODATA|NOPTR, $64
+
+DATA x0000000000000003<>+0(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+8(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+16(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+24(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+32(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+40(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+48(SB)/8, $0x0000000000000003
+DATA x0000000000000003<>+56(SB)/8, $0x0000000000000003
+GLOBL x0000000000000003<>(SB), RODATA|NOPTR, $64
+
+DATA x0000000000000002<>+0(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+8(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+16(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+24(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+32(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+40(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+48(SB)/8, $0x0000000000000002
+DATA x0000000000000002<>+56(SB)/8, $0x0000000000000002
+GLOBL x0000000000000002<>(SB), RODATA|NOPTR, $64
+
+// func barriersAVX512(held []int32, outcome []int32, returns []float64, closes []float64, low []float64, high []float64, sigma []float64, side []int32, profit float64, stop float64, relative float64, limit int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·barriersAVX512(SB), NOSPLIT, $0-224
+	XORQ AX, AX
+	MOVQ limit+216(FP), CX
+	DECQ CX
+	MOVQ held_len+8(FP), DX
 	JMP  test2
 
 loop1:
-	VMOVUPS (BX)(DI*8), Z0
-	VMOVUPS (SI)(DI*8), Z1
-	VMINPD  Z1, Z0, Z2
-	VMAXPD  Z1, Z0, Z0
-	VMOVUPS x0000000000000001<>+0(SB), Z1
-	VMOVUPS x0000000000000001<>+0(SB), Z3
-	VMOVUPS 64(BX)(DI*8), Z4
-	VMOVUPS 64(SI)(DI*8), Z5
-	VMINPD  Z5, Z4, Z6
-	VMAXPD  Z5, Z4, Z4
-	VMOVUPS x0000000000000001<>+0(SB), Z5
-	VMOVUPS x0000000000000001<>+0(SB), Z7
-	XORQ    R10, R10
-	LEAQ    (CX)(DI*8), R11
-	LEAQ    (DX)(DI*8), R12
-	JMP     test4
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    (BX)(AX*4), Z0
+	VBROADCASTSD relative+208(FP), Z1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      (BX)(AX*8), Z1
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
+	VBLENDMPD    Z1, Z14, K1, Z2
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Z0, Z0
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z3
+	VBROADCASTSD profit+192(FP), Z1
+	VMULPD       Z0, Z1, Z1
+	VADDPD       Z1, Z2, Z1
+	VMULPD       Z1, Z3, Z1
+	VBROADCASTSD stop+200(FP), Z14
+	VMULPD       Z0, Z14, Z0
+	VSUBPD       Z0, Z2, Z0
+	VMULPD       Z0, Z3, Z0
+	VMINPD       Z0, Z1, Z14
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPS      x0000000000000001<>+0(SB), Z1
+	VMOVUPS      x0000000000000001<>+0(SB), Z15
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    32(BX)(AX*4), Z16
+	VBROADCASTSD relative+208(FP), Z17
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z17, K1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      64(BX)(AX*8), Z17
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z18
+	VBLENDMPD    Z17, Z18, K1, Z4
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       64(BX)(AX*8), Z16, Z16
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z17, K1, Z5
+	VBROADCASTSD profit+192(FP), Z17
+	VMULPD       Z16, Z17, Z17
+	VADDPD       Z17, Z4, Z17
+	VMULPD       Z17, Z5, Z17
+	VBROADCASTSD stop+200(FP), Z18
+	VMULPD       Z16, Z18, Z16
+	VSUBPD       Z16, Z4, Z16
+	VMULPD       Z16, Z5, Z16
+	VMINPD       Z16, Z17, Z18
+	VMAXPD       Z16, Z17, Z16
+	VMOVUPS      x0000000000000001<>+0(SB), Z17
+	VMOVUPS      x0000000000000001<>+0(SB), Z19
+	XORQ         BX, BX
+	MOVQ         low_base+96(FP), SI
+	LEAQ         (SI)(AX*8), SI
+	MOVQ         high_base+120(FP), DI
+	LEAQ         (DI)(AX*8), DI
+	JMP          test4
 
 loop3:
-	VCMPPD    $0x11, 8(R11)(R10*8), Z2, K1
+	VCMPPD    $0x11, 8(SI)(BX*8), Z14, K1
 	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x1e, 8(R12)(R10*8), Z0, K1
+	VCMPPD    $0x1e, 8(DI)(BX*8), Z0, K1
 	VMOVAPD.Z Z1, K1, Z1
-	VPADDQ    Z1, Z3, Z3
-	VCMPPD    $0x11, 72(R11)(R10*8), Z6, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VCMPPD    $0x1e, 72(R12)(R10*8), Z4, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VPADDQ    Z5, Z7, Z7
-	ADDQ      $0x00000001, R10
+	VPADDQ    Z1, Z15, Z15
+	VCMPPD    $0x11, 72(SI)(BX*8), Z18, K1
+	VMOVAPD.Z Z17, K1, Z17
+	VCMPPD    $0x1e, 72(DI)(BX*8), Z16, K1
+	VMOVAPD.Z Z17, K1, Z17
+	VPADDQ    Z17, Z19, Z19
+	ADDQ      $0x00000001, BX
 
 test4:
-	LEAQ    1(R10), R13
-	CMPQ    R13, R8
-	JLE     loop3
-	VPMOVQD Z3, (AX)(DI*4)
-	VPMOVQD Z7, 32(AX)(DI*4)
-	ADDQ    $0x00000010, DI
+	LEAQ         1(BX), R8
+	CMPQ         R8, CX
+	JLE          loop3
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    (BX)(AX*4), Z0
+	VBROADCASTSD relative+208(FP), Z1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      (BX)(AX*8), Z1
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
+	VBLENDMPD    Z1, Z14, K1, Z6
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Z0, Z14
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z7
+	VBROADCASTSD profit+192(FP), Z1
+	VMULPD       Z14, Z1, Z1
+	VADDPD       Z1, Z6, Z1
+	VMULPD       Z1, Z7, Z1
+	VBROADCASTSD stop+200(FP), Z16
+	VMULPD       Z14, Z16, Z14
+	VSUBPD       Z14, Z6, Z14
+	VMULPD       Z14, Z7, Z14
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Z17, Z17, Z17
+	VPADDQ       places<>+0(SB), Z15, Z16
+	LEAQ         (BX)(AX*8), BX
+	VCMPPD       $0x00, Z17, Z17, K1
+	VGATHERQPD   (BX)(Z16*8), K1, Z17
+	VMULPD       Z17, Z0, Z16
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       (BX)(AX*8), Z0, Z17
+	VSUBPD       Z17, Z16, Z17
+	VDIVPD       Z7, Z17, Z17
+	VMULPD       Z1, Z0, Z1
+	VCMPPD       $0x12, Z16, Z1, K1
+	VMOVUPS      x0000000000000003<>+0(SB), Z1
+	VBLENDMPD    x0000000000000001<>+0(SB), Z1, K1, Z8
+	VMULPD       Z14, Z0, Z1
+	VCMPPD       $0x12, Z1, Z16, K1
+	VBLENDMPD    x0000000000000002<>+0(SB), Z8, K1, Z9
+	VMULPD       Z0, Z0, Z0
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Z0, Z0
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z0, K1
+	VMOVAPD.Z    Z17, K1, Z17
+	VMOVAPD.Z    Z9, K1, Z9
+	VMOVAPD.Z    Z15, K1, Z15
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Z17, (BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VPMOVQD      Z9, (BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
+	VPMOVQD      Z15, (BX)(AX*4)
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    32(BX)(AX*4), Z0
+	VBROADCASTSD relative+208(FP), Z1
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      64(BX)(AX*8), Z1
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
+	VBLENDMPD    Z1, Z14, K1, Z10
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       64(BX)(AX*8), Z0, Z14
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z11
+	VBROADCASTSD profit+192(FP), Z1
+	VMULPD       Z14, Z1, Z1
+	VADDPD       Z1, Z10, Z1
+	VMULPD       Z1, Z11, Z1
+	VBROADCASTSD stop+200(FP), Z15
+	VMULPD       Z14, Z15, Z14
+	VSUBPD       Z14, Z10, Z14
+	VMULPD       Z14, Z11, Z14
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Z16, Z16, Z16
+	VPADDQ       places<>+0(SB), Z19, Z15
+	LEAQ         64(BX)(AX*8), BX
+	VCMPPD       $0x00, Z16, Z16, K1
+	VGATHERQPD   (BX)(Z15*8), K1, Z16
+	VMULPD       Z16, Z0, Z15
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       64(BX)(AX*8), Z0, Z16
+	VSUBPD       Z16, Z15, Z16
+	VDIVPD       Z11, Z16, Z16
+	VMULPD       Z1, Z0, Z1
+	VCMPPD       $0x12, Z15, Z1, K1
+	VMOVUPS      x0000000000000003<>+0(SB), Z1
+	VBLENDMPD    x0000000000000001<>+0(SB), Z1, K1, Z12
+	VMULPD       Z14, Z0, Z1
+	VCMPPD       $0x12, Z1, Z15, K1
+	VBLENDMPD    x0000000000000002<>+0(SB), Z12, K1, Z13
+	VMULPD       Z0, Z0, Z0
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       64(BX)(AX*8), Z0, Z0
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z0, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VMOVAPD.Z    Z13, K1, Z13
+	VMOVAPD.Z    Z19, K1, Z19
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Z16, 64(BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VPMOVQD      Z13, 32(BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
+	VPMOVQD      Z19, 32(BX)(AX*4)
+	ADDQ         $0x00000010, AX
 
 test2:
-	LEAQ 16(DI), R10
-	CMPQ R10, R9
+	LEAQ 16(AX), BX
+	CMPQ BX, DX
 	JLE  loop1
 	VZEROUPPER
 	RET

@@ -4,10 +4,14 @@
 
 package kernel
 
+func bestKey(prices []float64, from, step int, table *float64, shortest, longest int) float64 {
+	return bestKeyGo(prices, from, step, table, shortest, longest)
+}
+
 func trends(t []float64, horizon []int32, prices []float64, table *float64, shortest, longest int) {
 	trendsGo(t, horizon, prices, table, shortest, longest)
 }
 
-func touches(held []int32, low, high, a, b []float64, limit int) {
-	touchesGo(held, low, high, a, b, limit)
+func barriers(held, outcome []int32, returns, closes, low, high, sigma []float64, side []int32, profit, stop, relative float64, limit int) {
+	barriersGo(held, outcome, returns, closes, low, high, sigma, side, profit, stop, relative, limit)
 }
