@@ -155,8 +155,8 @@ func (tr *trainer) epoch(ctx context.Context) (total tally) {
 func (tr *trainer) differentiate(rows []int32) tally {
 	sum := tr.deriving.gradient
 	sum.reset()
-	for i := range tr.Params.list {
-		sum.use(tr.Params.list[i].Param) // clears it, even if this batch will not reach it
+	for _, p := range tr.Params.list {
+		sum.use(p) // clears it, even if this batch will not reach it
 	}
 	tr.Params.derive(&tr.deriving, tr.current)
 	total := tr.run(tr.current, rows, true)

@@ -14,7 +14,7 @@ type build func(p *Params) func(t *Tape) *Tensor
 const testRows = 3
 
 // input declares a layer's input as a parameter, so that its gradient is checked too.
-func input(p *Params, cols int) Param { return p.New(testRows, cols, Constant(0)) }
+func input(p *Params, cols int) *Param { return p.New(testRows, cols, Constant(0)) }
 
 // unary is the build of an operation on one input.
 func unary(cols int, op func(t *Tape, x *Tensor) *Tensor) build {

@@ -5,8 +5,8 @@ import "math"
 // Dense is the layer x·W + b, for each of its groups: rows × groups·in becomes
 // rows × groups·out.
 type Dense struct {
-	weight Param // groups·in × out
-	bias   Param // 1 × groups·out
+	weight *Param // groups·in × out
+	bias   *Param // 1 × groups·out
 }
 
 // NewDense declares a dense layer.
@@ -33,7 +33,7 @@ func (d Dense) then(p *Params, next Dense, starts []int32) Dense {
 // LayerNorm gives each group of a row a mean of 0 and a variance of 1, and then a
 // learned gain and bias for each column.
 type LayerNorm struct {
-	gain, bias Param // 1 × groups·width
+	gain, bias *Param // 1 × groups·width
 	width      int
 }
 

@@ -37,7 +37,10 @@ func (t *Tape) passOn(y, x *Tensor) {
 
 // ELU returns x where x > 0, and e^x - 1 elsewhere.
 func (t *Tape) ELU(x *Tensor) *Tensor {
-	y := t.output(x.Rows, x.Cols, func(t *Tape, y *Tensor) { kernel.ELUBack(t.grad(y.in[0]), y.grad, y.Data) }, x)
+	y := t.output(x.Rows, x.Cols, func(t *Tape, y *Tensor) {
+		kernel.ELUBack(y.grad, y.Data)
+		t.passOn(y, y.in[0])
+	}, x)
 	kernel.ELU(y.Data, x.Data)
 	return y
 }
@@ -45,7 +48,8 @@ func (t *Tape) ELU(x *Tensor) *Tensor {
 // Softmax returns e^x divided by its sum over each row.
 func (t *Tape) Softmax(x *Tensor) *Tensor {
 	y := t.output(x.Rows, x.Cols, func(t *Tape, y *Tensor) {
-		kernel.SoftmaxBack(t.grad(y.in[0]), y.grad, y.Data, y.Cols)
+		kernel.SoftmaxBack(y.grad, y.Data, y.Cols)
+		t.passOn(y, y.in[0])
 	}, x)
 	kernel.Softmax(y.Data, x.Data, x.Cols)
 	return y
@@ -58,23 +62,25 @@ func (t *Tape) Dropout(x *Tensor, rate float32) *Tensor {
 		return x
 	}
 	y := t.output(x.Rows, x.Cols, func(t *Tape, y *Tensor) {
-		kernel.AddDropout(t.grad(y.in[0]), y.grad, y.saved.rate, uint32(y.saved.n))
+		kernel.Dropout(y.grad, y.grad, y.saved.rate, uint32(y.saved.n))
+		t.passOn(y, y.in[0])
 	}, x)
 	y.saved.rate, y.saved.n = rate, int(t.random.Uint64())
-	clear(y.Data)
-	kernel.AddDropout(y.Data, x.Data, rate, uint32(y.saved.n))
+	kernel.Dropout(y.Data, x.Data, rate, uint32(y.saved.n))
 	return y
 }
 
-// gate returns skip + value·sigmoid(gate).
+// gate returns skip + value·sigmoid(gate). It reuses the memory of value and gate,
+// which must be outputs of affine that nothing else reads.
 func (t *Tape) gate(skip, value, gate *Tensor) *Tensor {
 	requireShape(skip, value.Rows, value.Cols)
 	y := t.output(skip.Rows, skip.Cols, func(t *Tape, y *Tensor) {
-		kernel.GateBack(t.grad(y.in[1]), t.grad(y.in[2]), y.grad, y.saved.values, y.in[1].Data)
+		value, gate := y.in[1], y.in[2]
+		kernel.GateBack(y.grad, value.Data, gate.Data)
+		value.grad, gate.grad = value.Data, gate.Data
 		t.passOn(y, y.in[0])
 	}, skip, value, gate)
-	y.saved.values = t.floats.take(len(y.Data))
-	kernel.Gate(y.Data, y.saved.values, skip.Data, value.Data, gate.Data)
+	kernel.Gate(y.Data, skip.Data, value.Data, gate.Data)
 	return y
 }
 
@@ -84,8 +90,9 @@ func (t *Tape) normalize(x, gain, bias *Tensor, width int) *Tensor {
 	requireShape(x, x.Rows, gain.Cols)
 	y := t.output(x.Rows, x.Cols, func(t *Tape, y *Tensor) {
 		x, gain, bias, runs := y.in[0], y.in[1], y.in[2], len(y.saved.values)/2
-		kernel.NormalizeBack(t.grad(x), t.grad(gain), t.grad(bias), y.grad,
+		kernel.NormalizeBack(y.grad, t.grad(gain), t.grad(bias),
 			y.saved.values[:runs], y.saved.values[runs:], x.Data, gain.Data, y.saved.n)
+		t.passOn(y, x)
 	}, x, gain, bias)
 	runs := len(x.Data) / width
 	y.saved.values, y.saved.n = t.floats.take(2*runs), width

@@ -9,6 +9,9 @@ import (
 // A Param is the place of a matrix among a network's weights.
 type Param struct {
 	id, kind, offset, rows, cols int
+
+	initial Initial               // if trained
+	compute func(t *Tape) *Tensor // if derived
 }
 
 // The kinds of Param, each with a flat vector of its own.
@@ -19,14 +22,8 @@ const (
 
 // Params lists the parameters of a network. The zero value is an empty list.
 type Params struct {
-	list []declaration
+	list []*Param
 	size [2]int // by kind
-}
-
-type declaration struct {
-	Param
-	initial Initial               // if trained
-	compute func(t *Tape) *Tensor // if derived
 }
 
 // An Initial gives the starting value of element i of a parameter.
@@ -41,26 +38,25 @@ func Uniform(limit float32) Initial {
 }
 
 // New declares a parameter that training changes.
-func (p *Params) New(rows, cols int, initial Initial) Param {
-	return p.declare(trained, rows, cols, declaration{initial: initial})
+func (p *Params) New(rows, cols int, initial Initial) *Param {
+	return p.declare(&Param{kind: trained, rows: rows, cols: cols, initial: initial})
 }
 
 // Derive declares a parameter that is a function of earlier ones, such as the
 // product of two linear maps. It is computed once for each set of weights, not for
 // each row, and gradients flow through it. compute returns a new tensor.
-func (p *Params) Derive(rows, cols int, compute func(t *Tape) *Tensor) Param {
-	return p.declare(derived, rows, cols, declaration{compute: compute})
+func (p *Params) Derive(rows, cols int, compute func(t *Tape) *Tensor) *Param {
+	return p.declare(&Param{kind: derived, rows: rows, cols: cols, compute: compute})
 }
 
-func (p *Params) declare(kind, rows, cols int, d declaration) Param {
-	d.Param = Param{len(p.list), kind, p.size[kind], rows, cols}
-	p.list = append(p.list, d)
-	if kind == derived {
-		p.size[kind] += wholeLines(rows * cols)
+func (p *Params) declare(d *Param) *Param {
+	d.id, d.offset, p.list = len(p.list), p.size[d.kind], append(p.list, d)
+	if d.kind == derived {
+		p.size[derived] += wholeLines(d.rows * d.cols)
 	} else {
-		p.size[kind] += rows * cols
+		p.size[trained] += d.rows * d.cols // without gaps, since these are what is saved
 	}
-	return d.Param
+	return d
 }
 
 // Len is the number of trained values.
@@ -91,7 +87,7 @@ func (p *Params) Bind(values []float32) *Weights {
 // Values returns the trained values, which the caller must not change.
 func (w *Weights) Values() []float32 { return w.flat[trained] }
 
-func (w *Weights) of(p Param) []float32 {
+func (w *Weights) of(p *Param) []float32 {
 	return w.flat[p.kind][p.offset:][: p.rows*p.cols : p.rows*p.cols]
 }
 
@@ -99,9 +95,9 @@ func (w *Weights) of(p Param) []float32 {
 // backward pass will carry their gradients on to the trained parameters.
 func (p *Params) derive(t *Tape, w *Weights) {
 	t.Reset(w)
-	for i := range p.list {
-		if d := &p.list[i]; d.kind == derived {
-			y, place := d.compute(t), t.Use(d.Param)
+	for _, d := range p.list {
+		if d.kind == derived {
+			y, place := d.compute(t), t.Use(d)
 			copy(place.Data, y.Data)
 			y.grad = place.grad
 		}
@@ -124,7 +120,7 @@ func (p *Params) newGradient() *gradient {
 func (g *gradient) reset() { clear(g.used) }
 
 // use returns the gradient of p so far, to add to.
-func (g *gradient) use(p Param) []float32 {
+func (g *gradient) use(p *Param) []float32 {
 	if !g.used[p.id] {
 		g.used[p.id] = true
 		clear(g.of(p))
@@ -135,7 +131,7 @@ func (g *gradient) use(p Param) []float32 {
 // add adds other to g.
 func (g *gradient) add(other *gradient, p *Params) {
 	for id, used := range other.used {
-		if param := p.list[id].Param; used {
+		if param := p.list[id]; used {
 			kernel.AddScaled(g.use(param), other.of(param), 1)
 		}
 	}

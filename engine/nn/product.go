@@ -2,44 +2,34 @@ package nn
 
 import "github.com/metagate/metagate/engine/internal/kernel"
 
-// A product says where the matrices of c = a·b lie in three tensors. The views
-// give strides only, as they serve for both values and gradients.
-type product struct {
-	kernel.Shape
-	c, a, b kernel.View
-}
-
-// strides returns the view of matrices with contiguous rows.
-func strides(next, row int) kernel.View { return kernel.View{Next: next, Row: row, Col: 1} }
-
-func over(v kernel.View, data []float32) kernel.View {
-	v.Data = data
-	return v
-}
+// strides returns the strides of matrices with contiguous rows.
+func strides(next, row int) kernel.Strides { return kernel.Strides{Next: next, Row: row, Col: 1} }
 
 // addProduct adds a·b to c. b may be transposed.
-func (t *Tape) addProduct(c, a, b kernel.View, s kernel.Shape) {
-	if b.Col != 1 {
-		defer func(used int) { t.floats.used = used }(t.floats.used)
-		b = kernel.Pack(t.floats.take(s.Groups*s.K*s.N), b, s.Groups, s.K, s.N)
+func (t *Tape) addProduct(p *kernel.Product, c, a, b []float32) {
+	if p.B.Col == 1 {
+		p.Add(c, a, b)
+		return
 	}
-	kernel.Product(c, c, a, b, s)
+	used, q := t.floats.used, *p
+	packed := t.floats.take(p.Groups * p.K * p.N)
+	q.B = kernel.Pack(packed, b, p.B, p.Groups, p.K, p.N)
+	q.Add(c, a, packed)
+	t.floats.used = used
 }
 
-// back adds dc·bᵀ to da, unless that is nil, and aᵀ·dc to db.
-func (p *product) back(t *Tape, dc, a, da, b, db []float32) {
+// productBack adds dc·bᵀ to da, unless that is nil, and aᵀ·dc to db.
+func (t *Tape) productBack(p *kernel.Product, dc, a, da, b, db []float32) {
 	if da != nil {
-		t.addProduct(over(p.a, da), over(p.c, dc), over(p.b, b).T(), kernel.Shape{Groups: p.Groups, M: p.M, N: p.K, K: p.N})
+		t.addProduct(&kernel.Product{Groups: p.Groups, M: p.M, N: p.K, K: p.N, C: p.A, A: p.C, B: p.B.T()}, da, dc, b)
 	}
-	t.addProduct(over(p.b, db), over(p.a, a).T(), over(p.c, dc), kernel.Shape{Groups: p.Groups, M: p.K, N: p.N, K: p.M})
+	t.addProduct(&kernel.Product{Groups: p.Groups, M: p.K, N: p.N, K: p.M, C: p.B, A: p.A.T(), B: p.C}, db, a, dc)
 }
-
-var one = []float32{1}
 
 // addRows adds the sum of the rows of y's gradient to that of bias.
 func (t *Tape) addRows(bias, y *Tensor) {
-	t.addProduct(over(strides(0, 0), t.grad(bias)), kernel.View{Data: one}, over(strides(0, y.Cols), y.grad),
-		kernel.Shape{Groups: 1, M: 1, N: y.Cols, K: y.Rows})
+	p := kernel.Product{Groups: 1, M: 1, N: y.Cols, K: y.Rows, C: strides(0, 0), B: strides(0, y.Cols)}
+	p.Add(t.grad(bias), []float32{1}, y.grad)
 }
 
 // affine returns x·w + bias for each group. x is rows × groups·in, w is
@@ -47,17 +37,18 @@ func (t *Tape) addRows(bias, y *Tensor) {
 func (t *Tape) affine(x, w, bias *Tensor) *Tensor {
 	requireShape(x, x.Rows, w.Rows)
 	y := t.output(x.Rows, bias.Cols, affineBack, x, w, bias)
-	p := affineProduct(y, w)
-	kernel.Product(over(p.c, y.Data), over(strides(p.N, 0), bias.Data), over(p.a, x.Data), over(p.b, w.Data), p.Shape)
+	affineProduct(y, w).Affine(y.Data, x.Data, w.Data, bias.Data)
 	return y
 }
 
-func affineProduct(y, w *Tensor) product {
+func affineProduct(y, w *Tensor) *kernel.Product {
 	groups := y.Cols / w.Cols
 	in, out := w.Rows/groups, w.Cols
-	return product{
-		kernel.Shape{Groups: groups, M: y.Rows, N: out, K: in},
-		strides(out, y.Cols), strides(in, w.Rows), strides(in*out, out),
+	return &kernel.Product{
+		Groups: groups, M: y.Rows, N: out, K: in,
+		C: kernel.Strides{Next: out, Row: y.Cols, Col: 1},
+		A: kernel.Strides{Next: in, Row: w.Rows, Col: 1},
+		B: kernel.Strides{Next: in * out, Row: out, Col: 1},
 	}
 }
 
@@ -66,8 +57,7 @@ func affineBack(t *Tape, y *Tensor) {
 	if !x.constant {
 		t.grad(x)
 	}
-	p := affineProduct(y, w)
-	p.back(t, y.grad, x.Data, x.grad, w.Data, t.grad(w))
+	t.productBack(affineProduct(y, w), y.grad, x.Data, x.grad, w.Data, t.grad(w))
 	t.addRows(y.in[2], y)
 }
 
@@ -77,8 +67,8 @@ func (t *Tape) blockProduct(a, w *Tensor, starts []int32) *Tensor {
 	y := t.output(a.Rows, w.Cols, blockProductBack, a, w)
 	y.saved.index = starts
 	clear(y.Data)
-	eachBlock(starts, a.Cols, w.Cols, func(p product, c, at, b int) {
-		t.addProduct(over(p.c, y.Data[c:]), over(p.a, a.Data[at:]), over(p.b, w.Data[b:]), p.Shape)
+	eachBlock(starts, a.Cols, w.Cols, func(p kernel.Product, yAt, aAt, wAt int) {
+		p.Add(y.Data[yAt:], a.Data[aAt:], w.Data[wAt:])
 	})
 	return y
 }
@@ -86,21 +76,21 @@ func (t *Tape) blockProduct(a, w *Tensor, starts []int32) *Tensor {
 func blockProductBack(t *Tape, y *Tensor) {
 	a, w := y.in[0], y.in[1]
 	da, dw := t.grad(a), t.grad(w)
-	eachBlock(y.saved.index, a.Cols, w.Cols, func(p product, c, at, b int) {
-		p.back(t, y.grad[c:], a.Data[at:], da[at:], w.Data[b:], dw[b:])
+	eachBlock(y.saved.index, a.Cols, w.Cols, func(p kernel.Product, yAt, aAt, wAt int) {
+		t.productBack(&p, y.grad[yAt:], a.Data[aAt:], da[aAt:], w.Data[wAt:], dw[wAt:])
 	})
 }
 
 // eachBlock calls do with the product for each run of equally tall blocks, and
 // the offsets at which its three matrices begin.
-func eachBlock(starts []int32, k, n int, do func(p product, c, a, b int)) {
+func eachBlock(starts []int32, k, n int, do func(p kernel.Product, cAt, aAt, bAt int)) {
 	for g := 0; g+1 < len(starts); {
 		first, row, m := g, int(starts[g]), int(starts[g+1]-starts[g])
 		for g+1 < len(starts) && int(starts[g+1]-starts[g]) == m {
 			g++
 		}
-		shape := kernel.Shape{Groups: g - first, M: m, N: n, K: k}
-		do(product{shape, strides(m*n, n), strides(m*k, k), strides(k*n, n)}, row*n, row*k, first*k*n)
+		p := kernel.Product{Groups: g - first, M: m, N: n, K: k, C: strides(m*n, n), A: strides(m*k, k), B: strides(k*n, n)}
+		do(p, row*n, row*k, first*k*n)
 	}
 }
 
@@ -111,21 +101,18 @@ func (t *Tape) Mix(weights, x *Tensor) *Tensor {
 	requireShape(x, weights.Rows, weights.Cols*width)
 	y := t.output(x.Rows, width, mixBack, weights, x)
 	clear(y.Data)
-	p := mixProduct(y, weights)
-	t.addProduct(over(p.c, y.Data), over(p.a, weights.Data), over(p.b, x.Data), p.Shape)
+	mixProduct(y, weights.Cols).Add(y.Data, weights.Data, x.Data)
 	return y
 }
 
-func mixProduct(y, weights *Tensor) product {
-	groups, width := weights.Cols, y.Cols
-	return product{
-		kernel.Shape{Groups: y.Rows, M: 1, N: width, K: groups},
-		strides(width, width), strides(groups, groups), strides(groups*width, width),
+func mixProduct(y *Tensor, groups int) *kernel.Product {
+	return &kernel.Product{
+		Groups: y.Rows, M: 1, N: y.Cols, K: groups,
+		C: strides(y.Cols, 0), A: strides(groups, 0), B: strides(groups*y.Cols, y.Cols),
 	}
 }
 
 func mixBack(t *Tape, y *Tensor) {
 	weights, x := y.in[0], y.in[1]
-	p := mixProduct(y, weights)
-	p.back(t, y.grad, weights.Data, t.grad(weights), x.Data, t.grad(x))
+	t.productBack(mixProduct(y, weights.Cols), y.grad, weights.Data, t.grad(weights), x.Data, t.grad(x))
 }

@@ -63,7 +63,7 @@ func (t *Tape) Input(rows, cols int) *Tensor {
 }
 
 // Use returns the current value of a parameter.
-func (t *Tape) Use(p Param) *Tensor {
+func (t *Tape) Use(p *Param) *Tensor {
 	x := t.tensor(p.rows, p.cols, t.weights.of(p))
 	if t.training() {
 		x.grad = t.gradient.use(p)
@@ -96,15 +96,10 @@ func (t *Tape) output(rows, cols int, back func(t *Tape, y *Tensor), in ...*Tens
 // grad returns the gradient of x so far, to add to.
 func (t *Tape) grad(x *Tensor) []float32 {
 	if x.grad == nil {
-		x.grad = t.zeros(len(x.Data))
+		x.grad = t.floats.take(len(x.Data))
+		clear(x.grad)
 	}
 	return x.grad
-}
-
-func (t *Tape) zeros(n int) []float32 {
-	values := t.floats.take(n)
-	clear(values)
-	return values
 }
 
 // backward passes every gradient on to the tensors that it came from.

@@ -49,9 +49,8 @@ func TestASelectionNetworkMatchesPyTorch(t *testing.T) {
 	var p Params
 	selection := NewSelection(&p, SelectionShape{Levels: torch.Levels, Width: torch.Width})
 	head, all := NewDense(&p, 1, torch.Width, 1), learn.Span(0, len(torch.Y))
-	for i := range p.list {
-		offset := p.list[i].offset
-		p.list[i].initial = func(j int, _ *rand.Rand) float32 { return torch.Start[offset+j] }
+	for _, param := range p.list {
+		param.initial = func(i int, _ *rand.Rand) float32 { return torch.Start[param.offset+i] }
 	}
 	forward := func(t *Tape, rows []int32) (logit, weights *Tensor) {
 		sum, weights := selection.Forward(t, gather(t, torch.X, len(torch.Levels), rows), nil)

@@ -1,44 +1,47 @@
 package kernel
 
-// A View is a stack of matrices. Element (i, j) of matrix g is
-// Data[g*Next+i*Row+j*Col]. No stride is negative; one of 0 repeats.
-type View struct {
-	Data           []float32
-	Next, Row, Col int
-}
+// Strides place a stack of matrices in a slice: element (i, j) of matrix g is at
+// g*Next + i*Row + j*Col. None is negative; one of 0 repeats.
+type Strides struct{ Next, Row, Col int }
 
-// T returns the view in which each matrix is transposed.
-func (v View) T() View { return View{v.Data, v.Next, v.Col, v.Row} }
+// T returns the strides with which each matrix is transposed.
+func (s Strides) T() Strides { return Strides{s.Next, s.Col, s.Row} }
 
-// require panics unless v holds that many matrices of that size, none of which is 0.
-func (v *View) require(groups, rows, cols int) {
-	if v.Next|v.Row|v.Col < 0 {
+// require panics unless x holds that many matrices of that size, none of which is 0.
+func (s Strides) require(x []float32, groups, rows, cols int) {
+	if s.Next|s.Row|s.Col < 0 {
 		panic("kernel: negative stride")
 	}
-	_ = v.Data[(groups-1)*v.Next+(rows-1)*v.Row+(cols-1)*v.Col]
+	_ = x[(groups-1)*s.Next+(rows-1)*s.Row+(cols-1)*s.Col]
 }
 
-// A Shape is the size of Groups products of an M×K by a K×N matrix.
-type Shape struct{ Groups, M, N, K int }
+// A Product describes Groups products c = a·b, of an M×K by a K×N matrix. The
+// rows of c and b must be contiguous. Each element is summed in the order of K, so
+// its bits do not depend on the other sizes. A size of 0 leaves c as it is.
+type Product struct {
+	Groups, M, N, K int
+	C, A, B         Strides
+}
 
-// Product sets each matrix of c to start + a·b. start is laid out like c, but for
-// its row stride: it is c itself to accumulate, and has a row stride of 0 to be a
-// bias. The rows of c and b must be contiguous. Each element is summed in the
-// order of K, so its bits do not depend on the other sizes. A size of 0 leaves c
-// as it is.
-func Product(c, start, a, b View, s Shape) {
-	if min(s.Groups, s.M, s.N, s.K) <= 0 {
+// Add adds a·b to c.
+func (p *Product) Add(c, a, b []float32) { p.run(c, a, b, c, p.C.Row) }
+
+// Affine sets c to a·b plus bias in each row. bias is laid out like a row of c.
+func (p *Product) Affine(c, a, b, bias []float32) { p.run(c, a, b, bias, 0) }
+
+func (p *Product) run(c, a, b, start []float32, startRow int) {
+	if min(p.Groups, p.M, p.N, p.K) <= 0 {
 		return
 	}
-	if c.Col != 1 || b.Col != 1 || start.Col != 1 || start.Next != c.Next {
-		panic("kernel: unsupported strides in a product")
+	if p.C.Col != 1 || p.B.Col != 1 {
+		panic("kernel: the rows of a product are not contiguous")
 	}
-	c.require(s.Groups, s.M, s.N)
-	start.require(s.Groups, s.M, s.N)
-	a.require(s.Groups, s.M, s.K)
-	b.require(s.Groups, s.K, s.N)
-	product(c.Data, start.Data, a.Data, b.Data, s.Groups, s.M, s.N, s.K,
-		c.Next, c.Row, start.Row, a.Next, a.Row, a.Col, b.Next, b.Row)
+	p.C.require(c, p.Groups, p.M, p.N)
+	p.A.require(a, p.Groups, p.M, p.K)
+	p.B.require(b, p.Groups, p.K, p.N)
+	Strides{p.C.Next, startRow, 1}.require(start, p.Groups, p.M, p.N)
+	product(c, start, a, b, p.Groups, p.M, p.N, p.K,
+		p.C.Next, p.C.Row, startRow, p.A.Next, p.A.Row, p.A.Col, p.B.Next, p.B.Row)
 }
 
 func productGo(c, start, a, b []float32, groups, m, n, k, cNext, cRow, startRow, aNext, aRow, aCol, bNext, bRow int) {
@@ -69,24 +72,24 @@ func productGo(c, start, a, b []float32, groups, m, n, k, cNext, cRow, startRow,
 const transposeTile = 8
 
 // Pack copies the matrices of src, each rows×cols with contiguous columns, into
-// dst one after another, and returns the view of the copy, whose rows are
+// dst one after another. It returns the strides of the copy, whose rows are
 // contiguous.
-func Pack(dst []float32, src View, groups, rows, cols int) View {
-	packed := View{dst, rows * cols, cols, 1}
+func Pack(dst, src []float32, s Strides, groups, rows, cols int) Strides {
+	packed := Strides{rows * cols, cols, 1}
 	if min(groups, rows, cols) <= 0 {
 		return packed
 	}
-	if src.Row != 1 {
+	if s.Row != 1 {
 		panic("kernel: the columns to pack are not contiguous")
 	}
-	packed.require(groups, rows, cols)
-	src.require(groups, rows, cols)
-	run := transpose
-	if min(rows, cols) < transposeTile {
-		run = transposeGo
-	}
+	packed.require(dst, groups, rows, cols)
+	s.require(src, groups, rows, cols)
 	for g := range groups {
-		run(dst[g*packed.Next:], src.Data[g*src.Next:], rows, cols, src.Col)
+		if to, from := dst[g*packed.Next:], src[g*s.Next:]; min(rows, cols) < transposeTile {
+			transposeGo(to, from, rows, cols, s.Col)
+		} else {
+			transpose(to, from, rows, cols, s.Col)
+		}
 	}
 	return packed
 }

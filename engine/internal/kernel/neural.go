@@ -3,8 +3,8 @@ package kernel
 import "math"
 
 // The kernels of this file work element by element, over the length of their
-// first argument. Those named Back add to the gradients of a function's inputs,
-// dx, what follows from the gradient of its output, dy.
+// first argument. Those named Back turn d, in place, from the gradient of a
+// function's output into that of its input.
 
 // cut returns the first n elements of x, and panics if there are fewer.
 func cut[T any](x []T, n int) []T { return x[:n:len(x)] }
@@ -31,54 +31,51 @@ func eluGo(y, x []float32) {
 }
 
 // ELUBack is the gradient of ELU, given its output.
-func ELUBack(dx, dy, y []float32) { eluBack(dx, cut(dy, len(dx)), cut(y, len(dx))) }
+func ELUBack(d, y []float32) { eluBack(d, cut(y, len(d))) }
 
-func eluBackGo(dx, dy, y []float32) {
-	for i := range dx {
-		dx[i] += dy[i] * (min(y[i], 0) + 1)
+func eluBackGo(d, y []float32) {
+	for i := range d {
+		d[i] *= min(y[i], 0) + 1
 	}
 }
 
-// Gate sets open to the sigmoid of gate, and y to skip + value·open.
-func Gate(y, open, skip, value, gate []float32) {
-	n := len(y)
-	gated(y, cut(open, n), cut(skip, n), cut(value, n), cut(gate, n))
+// Gate replaces gate by its sigmoid, and then sets y to skip + value·gate.
+func Gate(y, skip, value, gate []float32) {
+	gated(y, cut(skip, len(y)), cut(value, len(y)), cut(gate, len(y)))
 }
 
 // A gate never quite shuts, or it would pass on subnormal numbers, which are slow.
-func gatedGo(y, open, skip, value, gate []float32) {
+func gatedGo(y, skip, value, gate []float32) {
 	for i := range y {
-		open[i] = 1 / (1 + exp32(min(30, -gate[i])))
-		y[i] = skip[i] + value[i]*open[i]
+		gate[i] = 1 / (1 + exp32(min(30, -gate[i])))
+		y[i] = skip[i] + value[i]*gate[i]
 	}
 }
 
-// GateBack is the gradient of Gate with respect to value and gate.
-func GateBack(dValue, dGate, dy, open, value []float32) {
-	n := len(dValue)
-	gatedBack(dValue, cut(dGate, n), cut(dy, n), cut(open, n), cut(value, n))
-}
+// GateBack replaces value and gate, as Gate left them, by their gradients. That of
+// skip is d itself.
+func GateBack(d, value, gate []float32) { gatedBack(d, cut(value, len(d)), cut(gate, len(d))) }
 
-func gatedBackGo(dValue, dGate, dy, open, value []float32) {
-	for i := range dValue {
-		d := dy[i] * open[i]
-		dValue[i] += d
-		dGate[i] += d * value[i] * (1 - open[i])
+func gatedBackGo(d, value, gate []float32) {
+	for i := range d {
+		passed := d[i] * gate[i]
+		value[i], gate[i] = passed, passed*value[i]*(1-gate[i])
 	}
 }
 
-// AddDropout adds x/(1-rate) to y, but for a share of the elements, rate, that
-// the seed picks alike on every path. It is its own gradient.
-func AddDropout(y, x []float32, rate float32, seed uint32) {
-	addDropout(y, cut(x, len(y)), rate*(1<<24), 1/(1-rate), seed)
+// Dropout sets y to x/(1-rate), but to 0 for a share of the elements, rate, that
+// the seed picks alike on every path. It is its own gradient, and y may be x.
+func Dropout(y, x []float32, rate float32, seed uint32) {
+	dropout(y, cut(x, len(y)), rate*(1<<24), 1/(1-rate), seed)
 }
 
-func addDropoutGo(y, x []float32, threshold, scale float32, seed uint32) {
+func dropoutGo(y, x []float32, threshold, scale float32, seed uint32) {
 	for i := range y {
 		h := (seed + uint32(i)) * 0x9e3779b1
 		h = (h ^ h>>15) * 0x85ebca6b
-		if h = (h ^ h>>13) * 0xc2b2ae35; float32(h>>8) >= threshold {
-			y[i] += scale * x[i]
+		h = (h ^ h>>13) * 0xc2b2ae35
+		if y[i] = scale * x[i]; float32(h>>8) < threshold {
+			y[i] = 0
 		}
 	}
 }

@@ -36,73 +36,73 @@ func eluAVX2(y, x []float32)
 //go:noescape
 func eluAVX512(y, x []float32)
 
-func eluBack(dx, dy, y []float32) {
+func eluBack(d, y []float32) {
 	switch path {
 	case avx512:
-		eluBackAVX512(dx, dy, y)
+		eluBackAVX512(d, y)
 	case avx2:
-		eluBackAVX2(dx, dy, y)
+		eluBackAVX2(d, y)
 	default:
-		eluBackGo(dx, dy, y)
+		eluBackGo(d, y)
 	}
 }
 
 //go:noescape
-func eluBackAVX2(dx, dy, y []float32)
+func eluBackAVX2(d, y []float32)
 
 //go:noescape
-func eluBackAVX512(dx, dy, y []float32)
+func eluBackAVX512(d, y []float32)
 
-func gated(y, open, skip, value, gate []float32) {
+func gated(y, skip, value, gate []float32) {
 	switch path {
 	case avx512:
-		gatedAVX512(y, open, skip, value, gate)
+		gatedAVX512(y, skip, value, gate)
 	case avx2:
-		gatedAVX2(y, open, skip, value, gate)
+		gatedAVX2(y, skip, value, gate)
 	default:
-		gatedGo(y, open, skip, value, gate)
+		gatedGo(y, skip, value, gate)
 	}
 }
 
 //go:noescape
-func gatedAVX2(y, open, skip, value, gate []float32)
+func gatedAVX2(y, skip, value, gate []float32)
 
 //go:noescape
-func gatedAVX512(y, open, skip, value, gate []float32)
+func gatedAVX512(y, skip, value, gate []float32)
 
-func gatedBack(dValue, dGate, dy, open, value []float32) {
+func gatedBack(d, value, gate []float32) {
 	switch path {
 	case avx512:
-		gatedBackAVX512(dValue, dGate, dy, open, value)
+		gatedBackAVX512(d, value, gate)
 	case avx2:
-		gatedBackAVX2(dValue, dGate, dy, open, value)
+		gatedBackAVX2(d, value, gate)
 	default:
-		gatedBackGo(dValue, dGate, dy, open, value)
+		gatedBackGo(d, value, gate)
 	}
 }
 
 //go:noescape
-func gatedBackAVX2(dValue, dGate, dy, open, value []float32)
+func gatedBackAVX2(d, value, gate []float32)
 
 //go:noescape
-func gatedBackAVX512(dValue, dGate, dy, open, value []float32)
+func gatedBackAVX512(d, value, gate []float32)
 
-func addDropout(y, x []float32, threshold, scale float32, seed uint32) {
+func dropout(y, x []float32, threshold, scale float32, seed uint32) {
 	switch path {
 	case avx512:
-		addDropoutAVX512(y, x, threshold, scale, seed)
+		dropoutAVX512(y, x, threshold, scale, seed)
 	case avx2:
-		addDropoutAVX2(y, x, threshold, scale, seed)
+		dropoutAVX2(y, x, threshold, scale, seed)
 	default:
-		addDropoutGo(y, x, threshold, scale, seed)
+		dropoutGo(y, x, threshold, scale, seed)
 	}
 }
 
 //go:noescape
-func addDropoutAVX2(y, x []float32, threshold, scale float32, seed uint32)
+func dropoutAVX2(y, x []float32, threshold, scale float32, seed uint32)
 
 //go:noescape
-func addDropoutAVX512(y, x []float32, threshold, scale float32, seed uint32)
+func dropoutAVX512(y, x []float32, threshold, scale float32, seed uint32)
 
 func adam(w, m, v, g []float32, scale, rate, epsilon float32) {
 	switch path {

@@ -358,109 +358,102 @@ done3:
 	VZEROUPPER
 	RET
 
-// func eluBackAVX2(dx []float32, dy []float32, y []float32)
-// Requires: AVX, FMA3
-TEXT ·eluBackAVX2(SB), NOSPLIT, $0-72
+// func eluBackAVX2(d []float32, y []float32)
+// Requires: AVX
+TEXT ·eluBackAVX2(SB), NOSPLIT, $0-48
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS x3f8000003f800000<>+0(SB), Y1
 	XORQ    AX, AX
-	MOVQ    dx_base+0(FP), CX
-	MOVQ    dy_base+24(FP), DX
-	MOVQ    y_base+48(FP), BX
-	MOVQ    dx_len+8(FP), SI
+	MOVQ    d_base+0(FP), CX
+	MOVQ    y_base+24(FP), DX
+	MOVQ    d_len+8(FP), BX
 	JMP     test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Y2
-	VMOVUPS     (BX)(AX*4), Y3
-	VMINPS      Y3, Y0, Y3
-	VADDPS      Y1, Y3, Y3
-	VMOVUPS     (CX)(AX*4), Y4
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, (CX)(AX*4)
-	ADDQ        $0x00000008, AX
+	VMOVUPS (CX)(AX*4), Y2
+	VMOVUPS (DX)(AX*4), Y3
+	VMINPS  Y3, Y0, Y3
+	VADDPS  Y1, Y3, Y3
+	VMULPS  Y3, Y2, Y2
+	VMOVUPS Y2, (CX)(AX*4)
+	ADDQ    $0x00000008, AX
 
 test2:
-	LEAQ        8(AX), DI
-	CMPQ        DI, SI
-	JLE         loop1
-	SUBQ        AX, SI
-	JLE         done3
-	LEAQ        edge<>+64(SB), DI
-	NEGQ        SI
-	VMOVUPS     (DI)(SI*4), Y2
-	VMASKMOVPS  (DX)(AX*4), Y2, Y3
-	VMASKMOVPS  (BX)(AX*4), Y2, Y4
-	VMINPS      Y4, Y0, Y0
-	VADDPS      Y1, Y0, Y0
-	VMASKMOVPS  (CX)(AX*4), Y2, Y1
-	VFMADD231PS Y0, Y3, Y1
-	VMASKMOVPS  Y1, Y2, (CX)(AX*4)
+	LEAQ       8(AX), SI
+	CMPQ       SI, BX
+	JLE        loop1
+	SUBQ       AX, BX
+	JLE        done3
+	LEAQ       edge<>+64(SB), SI
+	NEGQ       BX
+	VMOVUPS    (SI)(BX*4), Y2
+	VMASKMOVPS (CX)(AX*4), Y2, Y3
+	VMASKMOVPS (DX)(AX*4), Y2, Y4
+	VMINPS     Y4, Y0, Y0
+	VADDPS     Y1, Y0, Y0
+	VMULPS     Y0, Y3, Y0
+	VMASKMOVPS Y0, Y2, (CX)(AX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-// func eluBackAVX512(dx []float32, dy []float32, y []float32)
+// func eluBackAVX512(d []float32, y []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·eluBackAVX512(SB), NOSPLIT, $0-72
+TEXT ·eluBackAVX512(SB), NOSPLIT, $0-48
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS x3f8000003f800000<>+0(SB), Z1
 	XORQ    AX, AX
-	MOVQ    dx_base+0(FP), CX
-	MOVQ    dy_base+24(FP), DX
-	MOVQ    y_base+48(FP), BX
-	MOVQ    dx_len+8(FP), SI
+	MOVQ    d_base+0(FP), CX
+	MOVQ    y_base+24(FP), DX
+	MOVQ    d_len+8(FP), BX
 	JMP     test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Z2
-	VMOVUPS     (BX)(AX*4), Z3
-	VMINPS      Z3, Z0, Z3
-	VADDPS      Z1, Z3, Z3
-	VMOVUPS     (CX)(AX*4), Z4
-	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, (CX)(AX*4)
-	ADDQ        $0x00000010, AX
+	VMOVUPS (CX)(AX*4), Z2
+	VMOVUPS (DX)(AX*4), Z3
+	VMINPS  Z3, Z0, Z3
+	VADDPS  Z1, Z3, Z3
+	VMULPS  Z3, Z2, Z2
+	VMOVUPS Z2, (CX)(AX*4)
+	ADDQ    $0x00000010, AX
 
 test2:
-	LEAQ        16(AX), DI
-	CMPQ        DI, SI
-	JLE         loop1
-	SUBQ        AX, SI
-	JLE         done3
-	LEAQ        edge<>+64(SB), DI
-	NEGQ        SI
-	VMOVUPS     (DI)(SI*4), Z2
-	VPMOVD2M    Z2, K1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z2
-	VMOVUPS.Z   (BX)(AX*4), K1, Z3
-	VMINPS      Z3, Z0, Z0
-	VADDPS      Z1, Z0, Z0
-	VMOVUPS.Z   (CX)(AX*4), K1, Z1
-	VFMADD231PS Z0, Z2, Z1
-	VMOVUPS     Z1, K1, (CX)(AX*4)
+	LEAQ      16(AX), SI
+	CMPQ      SI, BX
+	JLE       loop1
+	SUBQ      AX, BX
+	JLE       done3
+	LEAQ      edge<>+64(SB), SI
+	NEGQ      BX
+	VMOVUPS   (SI)(BX*4), Z2
+	VPMOVD2M  Z2, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z2
+	VMOVUPS.Z (DX)(AX*4), K1, Z3
+	VMINPS    Z3, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMULPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-// func gatedAVX2(y []float32, open []float32, skip []float32, value []float32, gate []float32)
+// func gatedAVX2(y []float32, skip []float32, value []float32, gate []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·gatedAVX2(SB), NOSPLIT, $0-120
+TEXT ·gatedAVX2(SB), NOSPLIT, $0-96
 	VMOVUPS x3f8000003f800000<>+0(SB), Y0
 	XORQ    AX, AX
 	MOVQ    y_base+0(FP), CX
-	MOVQ    open_base+24(FP), DX
-	MOVQ    skip_base+48(FP), BX
-	MOVQ    value_base+72(FP), SI
-	MOVQ    gate_base+96(FP), DI
-	MOVQ    y_len+8(FP), R8
+	MOVQ    skip_base+24(FP), DX
+	MOVQ    value_base+48(FP), BX
+	MOVQ    gate_base+72(FP), SI
+	MOVQ    y_len+8(FP), DI
 	JMP     test2
 
 loop1:
 	VXORPS      Y1, Y1, Y1
-	VMOVUPS     (DI)(AX*4), Y2
+	VMOVUPS     (SI)(AX*4), Y2
 	VSUBPS      Y2, Y1, Y1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Y2
 	VMINPS      Y1, Y2, Y1
@@ -484,25 +477,25 @@ loop1:
 	VMULPS      Y3, Y2, Y1
 	VADDPS      Y1, Y0, Y1
 	VDIVPS      Y1, Y0, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     (SI)(AX*4), Y2
-	VMOVUPS     (BX)(AX*4), Y3
+	VMOVUPS     Y1, (SI)(AX*4)
+	VMOVUPS     (BX)(AX*4), Y2
+	VMOVUPS     (DX)(AX*4), Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y1, Y2, Y3
 	VMOVUPS     Y3, (CX)(AX*4)
 	ADDQ        $0x00000008, AX
 
 test2:
-	LEAQ        8(AX), R9
-	CMPQ        R9, R8
+	LEAQ        8(AX), R8
+	CMPQ        R8, DI
 	JLE         loop1
-	SUBQ        AX, R8
+	SUBQ        AX, DI
 	JLE         done3
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Y1
+	LEAQ        edge<>+64(SB), R8
+	NEGQ        DI
+	VMOVUPS     (R8)(DI*4), Y1
 	VXORPS      Y2, Y2, Y2
-	VMASKMOVPS  (DI)(AX*4), Y1, Y3
+	VMASKMOVPS  (SI)(AX*4), Y1, Y3
 	VSUBPS      Y3, Y2, Y2
 	VMOVUPS     x41f0000041f00000<>+0(SB), Y3
 	VMINPS      Y2, Y3, Y2
@@ -526,9 +519,9 @@ test2:
 	VMULPS      Y4, Y3, Y2
 	VADDPS      Y2, Y0, Y2
 	VDIVPS      Y2, Y0, Y0
-	VMASKMOVPS  Y0, Y1, (DX)(AX*4)
-	VMASKMOVPS  (SI)(AX*4), Y1, Y2
-	VMASKMOVPS  (BX)(AX*4), Y1, Y3
+	VMASKMOVPS  Y0, Y1, (SI)(AX*4)
+	VMASKMOVPS  (BX)(AX*4), Y1, Y2
+	VMASKMOVPS  (DX)(AX*4), Y1, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y0, Y2, Y3
 	VMASKMOVPS  Y3, Y1, (CX)(AX*4)
@@ -547,22 +540,21 @@ DATA x41f0000041f00000<>+48(SB)/8, $0x41f0000041f00000
 DATA x41f0000041f00000<>+56(SB)/8, $0x41f0000041f00000
 GLOBL x41f0000041f00000<>(SB), RODATA|NOPTR, $64
 
-// func gatedAVX512(y []float32, open []float32, skip []float32, value []float32, gate []float32)
+// func gatedAVX512(y []float32, skip []float32, value []float32, gate []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gatedAVX512(SB), NOSPLIT, $0-120
+TEXT ·gatedAVX512(SB), NOSPLIT, $0-96
 	VMOVUPS x3f8000003f800000<>+0(SB), Z0
 	XORQ    AX, AX
 	MOVQ    y_base+0(FP), CX
-	MOVQ    open_base+24(FP), DX
-	MOVQ    skip_base+48(FP), BX
-	MOVQ    value_base+72(FP), SI
-	MOVQ    gate_base+96(FP), DI
-	MOVQ    y_len+8(FP), R8
+	MOVQ    skip_base+24(FP), DX
+	MOVQ    value_base+48(FP), BX
+	MOVQ    gate_base+72(FP), SI
+	MOVQ    y_len+8(FP), DI
 	JMP     test2
 
 loop1:
 	VXORPS      Z1, Z1, Z1
-	VMOVUPS     (DI)(AX*4), Z2
+	VMOVUPS     (SI)(AX*4), Z2
 	VSUBPS      Z2, Z1, Z1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Z2
 	VMINPS      Z1, Z2, Z1
@@ -586,26 +578,26 @@ loop1:
 	VMULPS      Z3, Z2, Z1
 	VADDPS      Z1, Z0, Z1
 	VDIVPS      Z1, Z0, Z1
-	VMOVUPS     Z1, (DX)(AX*4)
-	VMOVUPS     (SI)(AX*4), Z2
-	VMOVUPS     (BX)(AX*4), Z3
+	VMOVUPS     Z1, (SI)(AX*4)
+	VMOVUPS     (BX)(AX*4), Z2
+	VMOVUPS     (DX)(AX*4), Z3
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, (CX)(AX*4)
 	ADDQ        $0x00000010, AX
 
 test2:
-	LEAQ        16(AX), R9
-	CMPQ        R9, R8
+	LEAQ        16(AX), R8
+	CMPQ        R8, DI
 	JLE         loop1
-	SUBQ        AX, R8
+	SUBQ        AX, DI
 	JLE         done3
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Z1
+	LEAQ        edge<>+64(SB), R8
+	NEGQ        DI
+	VMOVUPS     (R8)(DI*4), Z1
 	VPMOVD2M    Z1, K1
 	VXORPS      Z1, Z1, Z1
-	VMOVUPS.Z   (DI)(AX*4), K1, Z2
+	VMOVUPS.Z   (SI)(AX*4), K1, Z2
 	VSUBPS      Z2, Z1, Z1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Z2
 	VMINPS      Z1, Z2, Z1
@@ -629,9 +621,9 @@ test2:
 	VMULPS      Z3, Z2, Z1
 	VADDPS      Z1, Z0, Z1
 	VDIVPS      Z1, Z0, Z0
-	VMOVUPS     Z0, K1, (DX)(AX*4)
-	VMOVUPS.Z   (SI)(AX*4), K1, Z1
-	VMOVUPS.Z   (BX)(AX*4), K1, Z2
+	VMOVUPS     Z0, K1, (SI)(AX*4)
+	VMOVUPS.Z   (BX)(AX*4), K1, Z1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
 	VMOVUPS     Z2, Z2
 	VFMADD231PS Z0, Z1, Z2
 	VMOVUPS     Z2, K1, (CX)(AX*4)
@@ -640,118 +632,102 @@ done3:
 	VZEROUPPER
 	RET
 
-// func gatedBackAVX2(dValue []float32, dGate []float32, dy []float32, open []float32, value []float32)
-// Requires: AVX, FMA3
-TEXT ·gatedBackAVX2(SB), NOSPLIT, $0-120
+// func gatedBackAVX2(d []float32, value []float32, gate []float32)
+// Requires: AVX
+TEXT ·gatedBackAVX2(SB), NOSPLIT, $0-72
 	VMOVUPS x3f8000003f800000<>+0(SB), Y0
 	XORQ    AX, AX
-	MOVQ    dValue_base+0(FP), CX
-	MOVQ    dGate_base+24(FP), DX
-	MOVQ    dy_base+48(FP), BX
-	MOVQ    open_base+72(FP), SI
-	MOVQ    value_base+96(FP), DI
-	MOVQ    dValue_len+8(FP), R8
+	MOVQ    d_base+0(FP), CX
+	MOVQ    value_base+24(FP), DX
+	MOVQ    gate_base+48(FP), BX
+	MOVQ    d_len+8(FP), SI
 	JMP     test2
 
 loop1:
-	VMOVUPS     (SI)(AX*4), Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VMULPS      Y1, Y2, Y2
-	VMOVUPS     (CX)(AX*4), Y3
-	VFMADD231PS Y0, Y2, Y3
-	VMOVUPS     Y3, (CX)(AX*4)
-	VMOVUPS     (DI)(AX*4), Y3
-	VMULPS      Y3, Y2, Y2
-	VSUBPS      Y1, Y0, Y1
-	VMOVUPS     (DX)(AX*4), Y3
-	VFMADD231PS Y1, Y2, Y3
-	VMOVUPS     Y3, (DX)(AX*4)
-	ADDQ        $0x00000008, AX
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS (BX)(AX*4), Y2
+	VMOVUPS (CX)(AX*4), Y3
+	VMULPS  Y2, Y3, Y3
+	VMOVUPS Y3, (DX)(AX*4)
+	VMULPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y0, Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (BX)(AX*4)
+	ADDQ    $0x00000008, AX
 
 test2:
-	LEAQ        8(AX), R9
-	CMPQ        R9, R8
-	JLE         loop1
-	SUBQ        AX, R8
-	JLE         done3
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Y1
-	VMASKMOVPS  (SI)(AX*4), Y1, Y2
-	VMASKMOVPS  (BX)(AX*4), Y1, Y3
-	VMULPS      Y2, Y3, Y3
-	VMASKMOVPS  (CX)(AX*4), Y1, Y4
-	VFMADD231PS Y0, Y3, Y4
-	VMASKMOVPS  Y4, Y1, (CX)(AX*4)
-	VMASKMOVPS  (DI)(AX*4), Y1, Y4
-	VMULPS      Y4, Y3, Y3
-	VSUBPS      Y2, Y0, Y0
-	VMASKMOVPS  (DX)(AX*4), Y1, Y2
-	VFMADD231PS Y0, Y3, Y2
-	VMASKMOVPS  Y2, Y1, (DX)(AX*4)
+	LEAQ       8(AX), DI
+	CMPQ       DI, SI
+	JLE        loop1
+	SUBQ       AX, SI
+	JLE        done3
+	LEAQ       edge<>+64(SB), DI
+	NEGQ       SI
+	VMOVUPS    (DI)(SI*4), Y1
+	VMASKMOVPS (DX)(AX*4), Y1, Y2
+	VMASKMOVPS (BX)(AX*4), Y1, Y3
+	VMASKMOVPS (CX)(AX*4), Y1, Y4
+	VMULPS     Y3, Y4, Y4
+	VMASKMOVPS Y4, Y1, (DX)(AX*4)
+	VMULPS     Y2, Y4, Y2
+	VSUBPS     Y3, Y0, Y0
+	VMULPS     Y0, Y2, Y0
+	VMASKMOVPS Y0, Y1, (BX)(AX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-// func gatedBackAVX512(dValue []float32, dGate []float32, dy []float32, open []float32, value []float32)
+// func gatedBackAVX512(d []float32, value []float32, gate []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gatedBackAVX512(SB), NOSPLIT, $0-120
+TEXT ·gatedBackAVX512(SB), NOSPLIT, $0-72
 	VMOVUPS x3f8000003f800000<>+0(SB), Z0
 	XORQ    AX, AX
-	MOVQ    dValue_base+0(FP), CX
-	MOVQ    dGate_base+24(FP), DX
-	MOVQ    dy_base+48(FP), BX
-	MOVQ    open_base+72(FP), SI
-	MOVQ    value_base+96(FP), DI
-	MOVQ    dValue_len+8(FP), R8
+	MOVQ    d_base+0(FP), CX
+	MOVQ    value_base+24(FP), DX
+	MOVQ    gate_base+48(FP), BX
+	MOVQ    d_len+8(FP), SI
 	JMP     test2
 
 loop1:
-	VMOVUPS     (SI)(AX*4), Z1
-	VMOVUPS     (BX)(AX*4), Z2
-	VMULPS      Z1, Z2, Z2
-	VMOVUPS     (CX)(AX*4), Z3
-	VFMADD231PS Z0, Z2, Z3
-	VMOVUPS     Z3, (CX)(AX*4)
-	VMOVUPS     (DI)(AX*4), Z3
-	VMULPS      Z3, Z2, Z2
-	VSUBPS      Z1, Z0, Z1
-	VMOVUPS     (DX)(AX*4), Z3
-	VFMADD231PS Z1, Z2, Z3
-	VMOVUPS     Z3, (DX)(AX*4)
-	ADDQ        $0x00000010, AX
+	VMOVUPS (DX)(AX*4), Z1
+	VMOVUPS (BX)(AX*4), Z2
+	VMOVUPS (CX)(AX*4), Z3
+	VMULPS  Z2, Z3, Z3
+	VMOVUPS Z3, (DX)(AX*4)
+	VMULPS  Z1, Z3, Z1
+	VSUBPS  Z2, Z0, Z2
+	VMULPS  Z2, Z1, Z1
+	VMOVUPS Z1, (BX)(AX*4)
+	ADDQ    $0x00000010, AX
 
 test2:
-	LEAQ        16(AX), R9
-	CMPQ        R9, R8
-	JLE         loop1
-	SUBQ        AX, R8
-	JLE         done3
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Z1
-	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (SI)(AX*4), K1, Z1
-	VMOVUPS.Z   (BX)(AX*4), K1, Z2
-	VMULPS      Z1, Z2, Z2
-	VMOVUPS.Z   (CX)(AX*4), K1, Z3
-	VFMADD231PS Z0, Z2, Z3
-	VMOVUPS     Z3, K1, (CX)(AX*4)
-	VMOVUPS.Z   (DI)(AX*4), K1, Z3
-	VMULPS      Z3, Z2, Z2
-	VSUBPS      Z1, Z0, Z0
-	VMOVUPS.Z   (DX)(AX*4), K1, Z1
-	VFMADD231PS Z0, Z2, Z1
-	VMOVUPS     Z1, K1, (DX)(AX*4)
+	LEAQ      16(AX), DI
+	CMPQ      DI, SI
+	JLE       loop1
+	SUBQ      AX, SI
+	JLE       done3
+	LEAQ      edge<>+64(SB), DI
+	NEGQ      SI
+	VMOVUPS   (DI)(SI*4), Z1
+	VPMOVD2M  Z1, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z1
+	VMOVUPS.Z (BX)(AX*4), K1, Z2
+	VMOVUPS.Z (CX)(AX*4), K1, Z3
+	VMULPS    Z2, Z3, Z3
+	VMOVUPS   Z3, K1, (DX)(AX*4)
+	VMULPS    Z1, Z3, Z1
+	VSUBPS    Z2, Z0, Z0
+	VMULPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (BX)(AX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-// func addDropoutAVX2(y []float32, x []float32, threshold float32, scale float32, seed uint32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·addDropoutAVX2(SB), NOSPLIT, $0-60
+// func dropoutAVX2(y []float32, x []float32, threshold float32, scale float32, seed uint32)
+// Requires: AVX, AVX2
+TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS threshold+48(FP), Y0
 	VBROADCASTSS scale+52(FP), Y1
 	VXORPS       Y2, Y2, Y2
@@ -764,49 +740,47 @@ TEXT ·addDropoutAVX2(SB), NOSPLIT, $0-60
 	JMP          test2
 
 loop1:
-	VPMULLD     x9e3779b19e3779b1<>+0(SB), Y3, Y4
-	VPSRLD      $0x0f, Y4, Y5
-	VXORPS      Y5, Y4, Y4
-	VPMULLD     x85ebca6b85ebca6b<>+0(SB), Y4, Y4
-	VPSRLD      $0x0d, Y4, Y5
-	VXORPS      Y5, Y4, Y4
-	VPMULLD     xc2b2ae35c2b2ae35<>+0(SB), Y4, Y4
-	VPSRLD      $0x08, Y4, Y4
-	VCVTDQ2PS   Y4, Y4
-	VCMPPS      $0x11, Y0, Y4, Y4
-	VMOVUPS     (DX)(AX*4), Y5
-	VBLENDVPS   Y4, Y2, Y5, Y4
-	VMOVUPS     (CX)(AX*4), Y5
-	VFMADD231PS Y1, Y4, Y5
-	VMOVUPS     Y5, (CX)(AX*4)
-	VPADDD      x0000000800000008<>+0(SB), Y3, Y3
-	ADDQ        $0x00000008, AX
+	VPMULLD   x9e3779b19e3779b1<>+0(SB), Y3, Y4
+	VPSRLD    $0x0f, Y4, Y5
+	VXORPS    Y5, Y4, Y4
+	VPMULLD   x85ebca6b85ebca6b<>+0(SB), Y4, Y4
+	VPSRLD    $0x0d, Y4, Y5
+	VXORPS    Y5, Y4, Y4
+	VPMULLD   xc2b2ae35c2b2ae35<>+0(SB), Y4, Y4
+	VPSRLD    $0x08, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VCMPPS    $0x11, Y0, Y4, Y4
+	VMOVUPS   (DX)(AX*4), Y5
+	VMULPS    Y5, Y1, Y5
+	VBLENDVPS Y4, Y2, Y5, Y4
+	VMOVUPS   Y4, (CX)(AX*4)
+	VPADDD    x0000000800000008<>+0(SB), Y3, Y3
+	ADDQ      $0x00000008, AX
 
 test2:
-	LEAQ        8(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
-	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Y4
-	VPMULLD     x9e3779b19e3779b1<>+0(SB), Y3, Y5
-	VPSRLD      $0x0f, Y5, Y6
-	VXORPS      Y6, Y5, Y5
-	VPMULLD     x85ebca6b85ebca6b<>+0(SB), Y5, Y5
-	VPSRLD      $0x0d, Y5, Y6
-	VXORPS      Y6, Y5, Y5
-	VPMULLD     xc2b2ae35c2b2ae35<>+0(SB), Y5, Y5
-	VPSRLD      $0x08, Y5, Y5
-	VCVTDQ2PS   Y5, Y5
-	VCMPPS      $0x11, Y0, Y5, Y0
-	VMASKMOVPS  (DX)(AX*4), Y4, Y5
-	VBLENDVPS   Y0, Y2, Y5, Y0
-	VMASKMOVPS  (CX)(AX*4), Y4, Y2
-	VFMADD231PS Y1, Y0, Y2
-	VMASKMOVPS  Y2, Y4, (CX)(AX*4)
-	VPADDD      x0000000800000008<>+0(SB), Y3, Y3
+	LEAQ       8(AX), SI
+	CMPQ       SI, BX
+	JLE        loop1
+	SUBQ       AX, BX
+	JLE        done3
+	LEAQ       edge<>+64(SB), SI
+	NEGQ       BX
+	VMOVUPS    (SI)(BX*4), Y4
+	VPMULLD    x9e3779b19e3779b1<>+0(SB), Y3, Y5
+	VPSRLD     $0x0f, Y5, Y6
+	VXORPS     Y6, Y5, Y5
+	VPMULLD    x85ebca6b85ebca6b<>+0(SB), Y5, Y5
+	VPSRLD     $0x0d, Y5, Y6
+	VXORPS     Y6, Y5, Y5
+	VPMULLD    xc2b2ae35c2b2ae35<>+0(SB), Y5, Y5
+	VPSRLD     $0x08, Y5, Y5
+	VCVTDQ2PS  Y5, Y5
+	VCMPPS     $0x11, Y0, Y5, Y0
+	VMASKMOVPS (DX)(AX*4), Y4, Y5
+	VMULPS     Y5, Y1, Y1
+	VBLENDVPS  Y0, Y2, Y1, Y0
+	VMASKMOVPS Y0, Y4, (CX)(AX*4)
+	VPADDD     x0000000800000008<>+0(SB), Y3, Y3
 
 done3:
 	VZEROUPPER
@@ -862,9 +836,9 @@ DATA x0000000800000008<>+48(SB)/8, $0x0000000800000008
 DATA x0000000800000008<>+56(SB)/8, $0x0000000800000008
 GLOBL x0000000800000008<>(SB), RODATA|NOPTR, $64
 
-// func addDropoutAVX512(y []float32, x []float32, threshold float32, scale float32, seed uint32)
+// func dropoutAVX512(y []float32, x []float32, threshold float32, scale float32, seed uint32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addDropoutAVX512(SB), NOSPLIT, $0-60
+TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS threshold+48(FP), Z0
 	VBROADCASTSS scale+52(FP), Z1
 	VXORPS       Z2, Z2, Z2
@@ -877,50 +851,48 @@ TEXT ·addDropoutAVX512(SB), NOSPLIT, $0-60
 	JMP          test2
 
 loop1:
-	VPMULLD     x9e3779b19e3779b1<>+0(SB), Z3, Z4
-	VPSRLD      $0x0f, Z4, Z5
-	VXORPS      Z5, Z4, Z4
-	VPMULLD     x85ebca6b85ebca6b<>+0(SB), Z4, Z4
-	VPSRLD      $0x0d, Z4, Z5
-	VXORPS      Z5, Z4, Z4
-	VPMULLD     xc2b2ae35c2b2ae35<>+0(SB), Z4, Z4
-	VPSRLD      $0x08, Z4, Z4
-	VCVTDQ2PS   Z4, Z4
-	VCMPPS      $0x11, Z0, Z4, K1
-	VMOVUPS     (DX)(AX*4), Z4
-	VBLENDMPS   Z2, Z4, K1, Z6
-	VMOVUPS     (CX)(AX*4), Z4
-	VFMADD231PS Z1, Z6, Z4
-	VMOVUPS     Z4, (CX)(AX*4)
-	VPADDD      x0000001000000010<>+0(SB), Z3, Z3
-	ADDQ        $0x00000010, AX
+	VPMULLD   x9e3779b19e3779b1<>+0(SB), Z3, Z4
+	VPSRLD    $0x0f, Z4, Z5
+	VXORPS    Z5, Z4, Z4
+	VPMULLD   x85ebca6b85ebca6b<>+0(SB), Z4, Z4
+	VPSRLD    $0x0d, Z4, Z5
+	VXORPS    Z5, Z4, Z4
+	VPMULLD   xc2b2ae35c2b2ae35<>+0(SB), Z4, Z4
+	VPSRLD    $0x08, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VCMPPS    $0x11, Z0, Z4, K1
+	VMOVUPS   (DX)(AX*4), Z4
+	VMULPS    Z4, Z1, Z4
+	VBLENDMPS Z2, Z4, K1, Z6
+	VMOVUPS   Z6, (CX)(AX*4)
+	VPADDD    x0000001000000010<>+0(SB), Z3, Z3
+	ADDQ      $0x00000010, AX
 
 test2:
-	LEAQ        16(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
-	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Z4
-	VPMOVD2M    Z4, K1
-	VPMULLD     x9e3779b19e3779b1<>+0(SB), Z3, Z4
-	VPSRLD      $0x0f, Z4, Z5
-	VXORPS      Z5, Z4, Z4
-	VPMULLD     x85ebca6b85ebca6b<>+0(SB), Z4, Z4
-	VPSRLD      $0x0d, Z4, Z5
-	VXORPS      Z5, Z4, Z4
-	VPMULLD     xc2b2ae35c2b2ae35<>+0(SB), Z4, Z4
-	VPSRLD      $0x08, Z4, Z4
-	VCVTDQ2PS   Z4, Z4
-	VCMPPS      $0x11, Z0, Z4, K2
-	VMOVUPS.Z   (DX)(AX*4), K1, Z0
-	VBLENDMPS   Z2, Z0, K2, Z7
-	VMOVUPS.Z   (CX)(AX*4), K1, Z0
-	VFMADD231PS Z1, Z7, Z0
-	VMOVUPS     Z0, K1, (CX)(AX*4)
-	VPADDD      x0000001000000010<>+0(SB), Z3, Z3
+	LEAQ      16(AX), SI
+	CMPQ      SI, BX
+	JLE       loop1
+	SUBQ      AX, BX
+	JLE       done3
+	LEAQ      edge<>+64(SB), SI
+	NEGQ      BX
+	VMOVUPS   (SI)(BX*4), Z4
+	VPMOVD2M  Z4, K1
+	VPMULLD   x9e3779b19e3779b1<>+0(SB), Z3, Z4
+	VPSRLD    $0x0f, Z4, Z5
+	VXORPS    Z5, Z4, Z4
+	VPMULLD   x85ebca6b85ebca6b<>+0(SB), Z4, Z4
+	VPSRLD    $0x0d, Z4, Z5
+	VXORPS    Z5, Z4, Z4
+	VPMULLD   xc2b2ae35c2b2ae35<>+0(SB), Z4, Z4
+	VPSRLD    $0x08, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VCMPPS    $0x11, Z0, Z4, K2
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMULPS    Z0, Z1, Z0
+	VBLENDMPS Z2, Z0, K2, Z7
+	VMOVUPS   Z7, K1, (CX)(AX*4)
+	VPADDD    x0000001000000010<>+0(SB), Z3, Z3
 
 done3:
 	VZEROUPPER

@@ -8,14 +8,14 @@ func addScaled(y, x []float32, a float32) { addScaledGo(y, x, a) }
 
 func elu(y, x []float32) { eluGo(y, x) }
 
-func eluBack(dx, dy, y []float32) { eluBackGo(dx, dy, y) }
+func eluBack(d, y []float32) { eluBackGo(d, y) }
 
-func gated(y, open, skip, value, gate []float32) { gatedGo(y, open, skip, value, gate) }
+func gated(y, skip, value, gate []float32) { gatedGo(y, skip, value, gate) }
 
-func gatedBack(dValue, dGate, dy, open, value []float32) { gatedBackGo(dValue, dGate, dy, open, value) }
+func gatedBack(d, value, gate []float32) { gatedBackGo(d, value, gate) }
 
-func addDropout(y, x []float32, threshold, scale float32, seed uint32) {
-	addDropoutGo(y, x, threshold, scale, seed)
+func dropout(y, x []float32, threshold, scale float32, seed uint32) {
+	dropoutGo(y, x, threshold, scale, seed)
 }
 
 func adam(w, m, v, g []float32, scale, rate, epsilon float32) {

@@ -3,7 +3,8 @@ package kernel
 import "math"
 
 // The kernels of this file work on arrays that are cut into runs of width
-// elements. A run's bits do not depend on the runs beside it.
+// elements. A run's bits do not depend on the runs beside it. Those named Back
+// take d, the gradient of a function's output.
 
 // runs returns how many times width, which is positive, goes into n exactly.
 func runs(n, width int) int {
@@ -39,14 +40,14 @@ func lookupGo(y, table, bias, scale []float32, index []int32, width int) {
 }
 
 // LookupBack adds to dTable the gradient of Lookup.
-func LookupBack(dTable, dy, scale []float32, index []int32, width int) {
+func LookupBack(dTable, d, scale []float32, index []int32, width int) {
 	requireRows(index, runs(len(dTable), width))
-	lookupBack(dTable, cut(dy, len(index)*width), cut(scale, len(index)), index, width)
+	lookupBack(dTable, cut(d, len(index)*width), cut(scale, len(index)), index, width)
 }
 
-func lookupBackGo(dTable, dy, scale []float32, index []int32, width int) {
+func lookupBackGo(dTable, d, scale []float32, index []int32, width int) {
 	for r, row := range index {
-		addScaledGo(dTable[int(row)*width:][:width], dy[r*width:], scale[r])
+		addScaledGo(dTable[int(row)*width:][:width], d[r*width:], scale[r])
 	}
 }
 
@@ -77,26 +78,26 @@ func normalizeGo(y, mean, scale, x, gain, bias []float32, width int, share float
 	}
 }
 
-// NormalizeBack adds to dx, dGain and dBias the gradient of Normalize.
-func NormalizeBack(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int) {
+// NormalizeBack turns d into the gradient of x, and adds to those of gain and bias.
+func NormalizeBack(d, dGain, dBias, mean, scale, x, gain []float32, width int) {
 	n, period := runs(len(x), width), max(1, runs(len(gain), width))*width
-	normalizeBack(cut(dx, len(x)), cut(dGain, period), cut(dBias, period), cut(dy, len(x)),
+	normalizeBack(cut(d, len(x)), cut(dGain, period), cut(dBias, period),
 		cut(mean, n), cut(scale, n), x, cut(gain, period), width, 1/float32(width))
 }
 
-// With z = (x - mean)·scale and g = dy·gain, dx = scale·(g - mean(g) - z·mean(g·z)).
-func normalizeBackGo(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32) {
+// With z = (x - mean)·scale and g = d·gain, the gradient is scale·(g - mean(g) - z·mean(g·z)).
+func normalizeBackGo(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32) {
 	for r := range mean {
-		run, d, at := x[r*width:][:width], dy[r*width:][:width], r*width%len(gain)
+		run, dRun, at := x[r*width:][:width], d[r*width:][:width], r*width%len(gain)
 		var sum, along float32
 		for i, v := range run {
-			z, g := (v-mean[r])*scale[r], d[i]*gain[at+i]
+			z, g := (v-mean[r])*scale[r], dRun[i]*gain[at+i]
 			sum, along = sum+g, along+g*z
-			dGain[at+i] += d[i] * z
-			dBias[at+i] += d[i]
+			dGain[at+i] += dRun[i] * z
+			dBias[at+i] += dRun[i]
 		}
 		for i, v := range run {
-			dx[r*width+i] += scale[r] * (d[i]*gain[at+i] - share*(sum+(v-mean[r])*scale[r]*along))
+			dRun[i] = scale[r] * (dRun[i]*gain[at+i] - share*(sum+(v-mean[r])*scale[r]*along))
 		}
 	}
 }
@@ -125,17 +126,17 @@ func softmaxGo(y, x []float32, width int) {
 	}
 }
 
-// SoftmaxBack adds to dx the gradient of Softmax, given its output.
-func SoftmaxBack(dx, dy, y []float32, width int) {
+// SoftmaxBack turns d into the gradient of x, given the output of Softmax.
+func SoftmaxBack(d, y []float32, width int) {
 	runs(len(y), width)
-	softmaxBack(cut(dx, len(y)), cut(dy, len(y)), y, width)
+	softmaxBack(cut(d, len(y)), y, width)
 }
 
-func softmaxBackGo(dx, dy, y []float32, width int) {
+func softmaxBackGo(d, y []float32, width int) {
 	for at := 0; at < len(y); at += width {
-		along := dotGo(y[at:][:width], dy[at:])
+		along := dotGo(y[at:][:width], d[at:])
 		for i := at; i < at+width; i++ {
-			dx[i] += y[i] * (dy[i] - along)
+			d[i] = y[i] * (d[i] - along)
 		}
 	}
 }

@@ -19,22 +19,22 @@ func lookupAVX2(y, table, bias, scale []float32, index []int32, width int)
 //go:noescape
 func lookupAVX512(y, table, bias, scale []float32, index []int32, width int)
 
-func lookupBack(dTable, dy, scale []float32, index []int32, width int) {
+func lookupBack(dTable, d, scale []float32, index []int32, width int) {
 	switch path {
 	case avx512:
-		lookupBackAVX512(dTable, dy, scale, index, width)
+		lookupBackAVX512(dTable, d, scale, index, width)
 	case avx2:
-		lookupBackAVX2(dTable, dy, scale, index, width)
+		lookupBackAVX2(dTable, d, scale, index, width)
 	default:
-		lookupBackGo(dTable, dy, scale, index, width)
+		lookupBackGo(dTable, d, scale, index, width)
 	}
 }
 
 //go:noescape
-func lookupBackAVX2(dTable, dy, scale []float32, index []int32, width int)
+func lookupBackAVX2(dTable, d, scale []float32, index []int32, width int)
 
 //go:noescape
-func lookupBackAVX512(dTable, dy, scale []float32, index []int32, width int)
+func lookupBackAVX512(dTable, d, scale []float32, index []int32, width int)
 
 func normalize(y, mean, scale, x, gain, bias []float32, width int, share float32) {
 	switch path {
@@ -53,22 +53,22 @@ func normalizeAVX2(y, mean, scale, x, gain, bias []float32, width int, share flo
 //go:noescape
 func normalizeAVX512(y, mean, scale, x, gain, bias []float32, width int, share float32)
 
-func normalizeBack(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32) {
+func normalizeBack(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32) {
 	switch path {
 	case avx512:
-		normalizeBackAVX512(dx, dGain, dBias, dy, mean, scale, x, gain, width, share)
+		normalizeBackAVX512(d, dGain, dBias, mean, scale, x, gain, width, share)
 	case avx2:
-		normalizeBackAVX2(dx, dGain, dBias, dy, mean, scale, x, gain, width, share)
+		normalizeBackAVX2(d, dGain, dBias, mean, scale, x, gain, width, share)
 	default:
-		normalizeBackGo(dx, dGain, dBias, dy, mean, scale, x, gain, width, share)
+		normalizeBackGo(d, dGain, dBias, mean, scale, x, gain, width, share)
 	}
 }
 
 //go:noescape
-func normalizeBackAVX2(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32)
+func normalizeBackAVX2(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32)
 
 //go:noescape
-func normalizeBackAVX512(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32)
+func normalizeBackAVX512(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32)
 
 func softmax(y, x []float32, width int) {
 	switch path {
@@ -87,19 +87,19 @@ func softmaxAVX2(y, x []float32, width int)
 //go:noescape
 func softmaxAVX512(y, x []float32, width int)
 
-func softmaxBack(dx, dy, y []float32, width int) {
+func softmaxBack(d, y []float32, width int) {
 	switch path {
 	case avx512:
-		softmaxBackAVX512(dx, dy, y, width)
+		softmaxBackAVX512(d, y, width)
 	case avx2:
-		softmaxBackAVX2(dx, dy, y, width)
+		softmaxBackAVX2(d, y, width)
 	default:
-		softmaxBackGo(dx, dy, y, width)
+		softmaxBackGo(d, y, width)
 	}
 }
 
 //go:noescape
-func softmaxBackAVX2(dx, dy, y []float32, width int)
+func softmaxBackAVX2(d, y []float32, width int)
 
 //go:noescape
-func softmaxBackAVX512(dx, dy, y []float32, width int)
+func softmaxBackAVX512(d, y []float32, width int)

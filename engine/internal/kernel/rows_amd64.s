@@ -145,12 +145,12 @@ done2:
 	VZEROUPPER
 	RET
 
-// func lookupBackAVX2(dTable []float32, dy []float32, scale []float32, index []int32, width int)
+// func lookupBackAVX2(dTable []float32, d []float32, scale []float32, index []int32, width int)
 // Requires: AVX, FMA3
 TEXT ·lookupBackAVX2(SB), NOSPLIT, $0-104
 	XORQ  AX, AX
-	MOVQ  dy_base+24(FP), DX
-	MOVQ  dy_len+32(FP), BX
+	MOVQ  d_base+24(FP), DX
+	MOVQ  d_len+32(FP), BX
 	TESTQ BX, BX
 	JZ    done2
 
@@ -198,12 +198,12 @@ done2:
 	VZEROUPPER
 	RET
 
-// func lookupBackAVX512(dTable []float32, dy []float32, scale []float32, index []int32, width int)
+// func lookupBackAVX512(dTable []float32, d []float32, scale []float32, index []int32, width int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·lookupBackAVX512(SB), NOSPLIT, $0-104
 	XORQ  AX, AX
-	MOVQ  dy_base+24(FP), DX
-	MOVQ  dy_len+32(FP), BX
+	MOVQ  d_base+24(FP), DX
+	MOVQ  d_len+32(FP), BX
 	TESTQ BX, BX
 	JZ    done2
 
@@ -625,27 +625,26 @@ done10:
 	VZEROUPPER
 	RET
 
-// func normalizeBackAVX2(dx []float32, dGain []float32, dBias []float32, dy []float32, mean []float32, scale []float32, x []float32, gain []float32, width int, share float32)
+// func normalizeBackAVX2(d []float32, dGain []float32, dBias []float32, mean []float32, scale []float32, x []float32, gain []float32, width int, share float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·normalizeBackAVX2(SB), NOSPLIT, $0-204
+TEXT ·normalizeBackAVX2(SB), NOSPLIT, $0-180
 	VXORPS       Y0, Y0, Y0
-	VBROADCASTSS share+200(FP), Y1
+	VBROADCASTSS share+176(FP), Y1
 	VSUBPS       Y1, Y0, Y0
 	XORQ         AX, AX
-	MOVQ         x_base+144(FP), DX
-	MOVQ         dx_base+0(FP), BX
-	MOVQ         dy_base+72(FP), SI
-	MOVQ         gain_base+168(FP), DI
-	MOVQ         dGain_base+24(FP), R8
-	MOVQ         dBias_base+48(FP), R9
-	MOVQ         x_len+152(FP), R10
-	TESTQ        R10, R10
+	MOVQ         x_base+120(FP), DX
+	MOVQ         d_base+0(FP), BX
+	MOVQ         gain_base+144(FP), SI
+	MOVQ         dGain_base+24(FP), DI
+	MOVQ         dBias_base+48(FP), R8
+	MOVQ         x_len+128(FP), R9
+	TESTQ        R9, R9
 	JZ           done2
 
 run1:
-	MOVQ         mean_base+96(FP), CX
+	MOVQ         mean_base+72(FP), CX
 	VBROADCASTSS (CX)(AX*4), Y1
-	MOVQ         scale_base+120(FP), CX
+	MOVQ         scale_base+96(FP), CX
 	VBROADCASTSS (CX)(AX*4), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
@@ -656,43 +655,43 @@ loop3:
 	VMOVUPS     (DX)(CX*4), Y5
 	VSUBPS      Y1, Y5, Y5
 	VMULPS      Y2, Y5, Y5
-	VMOVUPS     (SI)(CX*4), Y6
-	VMOVUPS     (DI)(CX*4), Y7
+	VMOVUPS     (BX)(CX*4), Y6
+	VMOVUPS     (SI)(CX*4), Y7
 	VMULPS      Y7, Y6, Y7
 	VADDPS      Y7, Y3, Y3
 	VFMADD231PS Y5, Y7, Y4
-	VMOVUPS     (R8)(CX*4), Y7
+	VMOVUPS     (DI)(CX*4), Y7
 	VFMADD231PS Y5, Y6, Y7
-	VMOVUPS     Y7, (R8)(CX*4)
-	VMOVUPS     (R9)(CX*4), Y5
+	VMOVUPS     Y7, (DI)(CX*4)
+	VMOVUPS     (R8)(CX*4), Y5
 	VADDPS      Y5, Y6, Y5
-	VMOVUPS     Y5, (R9)(CX*4)
+	VMOVUPS     Y5, (R8)(CX*4)
 	ADDQ        $0x00000008, CX
 
 test4:
-	LEAQ        8(CX), R11
-	CMPQ        R11, width+192(FP)
+	LEAQ        8(CX), R10
+	CMPQ        R10, width+168(FP)
 	JLE         loop3
-	MOVQ        width+192(FP), R11
-	SUBQ        CX, R11
+	MOVQ        width+168(FP), R10
+	SUBQ        CX, R10
 	JLE         done5
-	LEAQ        edge<>+64(SB), R12
-	NEGQ        R11
-	VMOVUPS     (R12)(R11*4), Y5
+	LEAQ        edge<>+64(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*4), Y5
 	VMASKMOVPS  (DX)(CX*4), Y5, Y6
 	VSUBPS      Y1, Y6, Y6
 	VMULPS      Y2, Y6, Y6
-	VMASKMOVPS  (SI)(CX*4), Y5, Y7
-	VMASKMOVPS  (DI)(CX*4), Y5, Y8
+	VMASKMOVPS  (BX)(CX*4), Y5, Y7
+	VMASKMOVPS  (SI)(CX*4), Y5, Y8
 	VMULPS      Y8, Y7, Y8
 	VADDPS      Y8, Y3, Y3
 	VFMADD231PS Y6, Y8, Y4
-	VMASKMOVPS  (R8)(CX*4), Y5, Y8
+	VMASKMOVPS  (DI)(CX*4), Y5, Y8
 	VFMADD231PS Y6, Y7, Y8
-	VMASKMOVPS  Y8, Y5, (R8)(CX*4)
-	VMASKMOVPS  (R9)(CX*4), Y5, Y6
+	VMASKMOVPS  Y8, Y5, (DI)(CX*4)
+	VMASKMOVPS  (R8)(CX*4), Y5, Y6
 	VADDPS      Y6, Y7, Y6
-	VMASKMOVPS  Y6, Y5, (R9)(CX*4)
+	VMASKMOVPS  Y6, Y5, (R8)(CX*4)
 
 done5:
 	VMOVUPS    Y3, Y3
@@ -718,84 +717,80 @@ loop6:
 	VMOVUPS     (DX)(CX*4), Y5
 	VSUBPS      Y1, Y5, Y5
 	VMULPS      Y2, Y5, Y5
-	VMOVUPS     (SI)(CX*4), Y6
-	VMOVUPS     (DI)(CX*4), Y7
+	VMOVUPS     (BX)(CX*4), Y6
+	VMOVUPS     (SI)(CX*4), Y7
 	VMOVUPS     Y3, Y8
 	VFMADD231PS Y7, Y6, Y8
 	VMOVUPS     Y8, Y6
 	VFMADD231PS Y4, Y5, Y6
-	VMOVUPS     (BX)(CX*4), Y5
-	VFMADD231PS Y6, Y2, Y5
+	VMULPS      Y6, Y2, Y5
 	VMOVUPS     Y5, (BX)(CX*4)
 	ADDQ        $0x00000008, CX
 
 test7:
-	LEAQ        8(CX), R11
-	CMPQ        R11, width+192(FP)
+	LEAQ        8(CX), R10
+	CMPQ        R10, width+168(FP)
 	JLE         loop6
-	MOVQ        width+192(FP), R11
-	SUBQ        CX, R11
+	MOVQ        width+168(FP), R10
+	SUBQ        CX, R10
 	JLE         done8
-	LEAQ        edge<>+64(SB), R12
-	NEGQ        R11
-	VMOVUPS     (R12)(R11*4), Y5
+	LEAQ        edge<>+64(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*4), Y5
 	VMASKMOVPS  (DX)(CX*4), Y5, Y6
 	VSUBPS      Y1, Y6, Y1
 	VMULPS      Y2, Y1, Y1
-	VMASKMOVPS  (SI)(CX*4), Y5, Y6
-	VMASKMOVPS  (DI)(CX*4), Y5, Y7
+	VMASKMOVPS  (BX)(CX*4), Y5, Y6
+	VMASKMOVPS  (SI)(CX*4), Y5, Y7
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y7, Y6, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y4, Y1, Y3
-	VMASKMOVPS  (BX)(CX*4), Y5, Y1
-	VFMADD231PS Y3, Y2, Y1
+	VMULPS      Y3, Y2, Y1
 	VMASKMOVPS  Y1, Y5, (BX)(CX*4)
 
 done8:
 	INCQ    AX
-	MOVQ    width+192(FP), CX
+	MOVQ    width+168(FP), CX
 	LEAQ    (DX)(CX*4), DX
 	LEAQ    (BX)(CX*4), BX
 	LEAQ    (SI)(CX*4), SI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (R8)(CX*4), R8
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    gain_len+176(FP), R11
-	SHLQ    $0x02, R11
-	ADDQ    gain_base+168(FP), R11
-	CMPQ    DI, R11
-	CMOVQEQ gain_base+168(FP), DI
-	CMOVQEQ dGain_base+24(FP), R8
-	CMOVQEQ dBias_base+48(FP), R9
-	SUBQ    CX, R10
+	MOVQ    gain_len+152(FP), R10
+	SHLQ    $0x02, R10
+	ADDQ    gain_base+144(FP), R10
+	CMPQ    SI, R10
+	CMOVQEQ gain_base+144(FP), SI
+	CMOVQEQ dGain_base+24(FP), DI
+	CMOVQEQ dBias_base+48(FP), R8
+	SUBQ    CX, R9
 	JNZ     run1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func normalizeBackAVX512(dx []float32, dGain []float32, dBias []float32, dy []float32, mean []float32, scale []float32, x []float32, gain []float32, width int, share float32)
+// func normalizeBackAVX512(d []float32, dGain []float32, dBias []float32, mean []float32, scale []float32, x []float32, gain []float32, width int, share float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·normalizeBackAVX512(SB), NOSPLIT, $0-204
+TEXT ·normalizeBackAVX512(SB), NOSPLIT, $0-180
 	VXORPS       Z0, Z0, Z0
-	VBROADCASTSS share+200(FP), Z1
+	VBROADCASTSS share+176(FP), Z1
 	VSUBPS       Z1, Z0, Z0
 	XORQ         AX, AX
-	MOVQ         x_base+144(FP), DX
-	MOVQ         dx_base+0(FP), BX
-	MOVQ         dy_base+72(FP), SI
-	MOVQ         gain_base+168(FP), DI
-	MOVQ         dGain_base+24(FP), R8
-	MOVQ         dBias_base+48(FP), R9
-	MOVQ         x_len+152(FP), R10
-	TESTQ        R10, R10
+	MOVQ         x_base+120(FP), DX
+	MOVQ         d_base+0(FP), BX
+	MOVQ         gain_base+144(FP), SI
+	MOVQ         dGain_base+24(FP), DI
+	MOVQ         dBias_base+48(FP), R8
+	MOVQ         x_len+128(FP), R9
+	TESTQ        R9, R9
 	JZ           done2
 
 run1:
-	MOVQ         mean_base+96(FP), CX
+	MOVQ         mean_base+72(FP), CX
 	VBROADCASTSS (CX)(AX*4), Z1
-	MOVQ         scale_base+120(FP), CX
+	MOVQ         scale_base+96(FP), CX
 	VBROADCASTSS (CX)(AX*4), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
@@ -806,44 +801,44 @@ loop3:
 	VMOVUPS     (DX)(CX*4), Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS     (SI)(CX*4), Z6
-	VMOVUPS     (DI)(CX*4), Z7
+	VMOVUPS     (BX)(CX*4), Z6
+	VMOVUPS     (SI)(CX*4), Z7
 	VMULPS      Z7, Z6, Z7
 	VADDPS      Z7, Z3, Z3
 	VFMADD231PS Z5, Z7, Z4
-	VMOVUPS     (R8)(CX*4), Z7
+	VMOVUPS     (DI)(CX*4), Z7
 	VFMADD231PS Z5, Z6, Z7
-	VMOVUPS     Z7, (R8)(CX*4)
-	VMOVUPS     (R9)(CX*4), Z5
+	VMOVUPS     Z7, (DI)(CX*4)
+	VMOVUPS     (R8)(CX*4), Z5
 	VADDPS      Z5, Z6, Z5
-	VMOVUPS     Z5, (R9)(CX*4)
+	VMOVUPS     Z5, (R8)(CX*4)
 	ADDQ        $0x00000010, CX
 
 test4:
-	LEAQ        16(CX), R11
-	CMPQ        R11, width+192(FP)
+	LEAQ        16(CX), R10
+	CMPQ        R10, width+168(FP)
 	JLE         loop3
-	MOVQ        width+192(FP), R11
-	SUBQ        CX, R11
+	MOVQ        width+168(FP), R10
+	SUBQ        CX, R10
 	JLE         done5
-	LEAQ        edge<>+64(SB), R12
-	NEGQ        R11
-	VMOVUPS     (R12)(R11*4), Z5
+	LEAQ        edge<>+64(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*4), Z5
 	VPMOVD2M    Z5, K1
 	VMOVUPS.Z   (DX)(CX*4), K1, Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS.Z   (SI)(CX*4), K1, Z6
-	VMOVUPS.Z   (DI)(CX*4), K1, Z7
+	VMOVUPS.Z   (BX)(CX*4), K1, Z6
+	VMOVUPS.Z   (SI)(CX*4), K1, Z7
 	VMULPS      Z7, Z6, Z7
 	VADDPS      Z7, Z3, Z3
 	VFMADD231PS Z5, Z7, Z4
-	VMOVUPS.Z   (R8)(CX*4), K1, Z7
+	VMOVUPS.Z   (DI)(CX*4), K1, Z7
 	VFMADD231PS Z5, Z6, Z7
-	VMOVUPS     Z7, K1, (R8)(CX*4)
-	VMOVUPS.Z   (R9)(CX*4), K1, Z5
+	VMOVUPS     Z7, K1, (DI)(CX*4)
+	VMOVUPS.Z   (R8)(CX*4), K1, Z5
 	VADDPS      Z5, Z6, Z5
-	VMOVUPS     Z5, K1, (R9)(CX*4)
+	VMOVUPS     Z5, K1, (R8)(CX*4)
 
 done5:
 	VMOVUPS    Z3, Z3
@@ -873,58 +868,55 @@ loop6:
 	VMOVUPS     (DX)(CX*4), Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS     (SI)(CX*4), Z6
-	VMOVUPS     (DI)(CX*4), Z7
+	VMOVUPS     (BX)(CX*4), Z6
+	VMOVUPS     (SI)(CX*4), Z7
 	VMOVUPS     Z3, Z8
 	VFMADD231PS Z7, Z6, Z8
 	VMOVUPS     Z8, Z6
 	VFMADD231PS Z4, Z5, Z6
-	VMOVUPS     (BX)(CX*4), Z5
-	VFMADD231PS Z6, Z2, Z5
+	VMULPS      Z6, Z2, Z5
 	VMOVUPS     Z5, (BX)(CX*4)
 	ADDQ        $0x00000010, CX
 
 test7:
-	LEAQ        16(CX), R11
-	CMPQ        R11, width+192(FP)
+	LEAQ        16(CX), R10
+	CMPQ        R10, width+168(FP)
 	JLE         loop6
-	MOVQ        width+192(FP), R11
-	SUBQ        CX, R11
+	MOVQ        width+168(FP), R10
+	SUBQ        CX, R10
 	JLE         done8
-	LEAQ        edge<>+64(SB), R12
-	NEGQ        R11
-	VMOVUPS     (R12)(R11*4), Z5
+	LEAQ        edge<>+64(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*4), Z5
 	VPMOVD2M    Z5, K1
 	VMOVUPS.Z   (DX)(CX*4), K1, Z5
 	VSUBPS      Z1, Z5, Z1
 	VMULPS      Z2, Z1, Z1
-	VMOVUPS.Z   (SI)(CX*4), K1, Z5
-	VMOVUPS.Z   (DI)(CX*4), K1, Z6
+	VMOVUPS.Z   (BX)(CX*4), K1, Z5
+	VMOVUPS.Z   (SI)(CX*4), K1, Z6
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z6, Z5, Z3
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z4, Z1, Z3
-	VMOVUPS.Z   (BX)(CX*4), K1, Z1
-	VFMADD231PS Z3, Z2, Z1
+	VMULPS      Z3, Z2, Z1
 	VMOVUPS     Z1, K1, (BX)(CX*4)
 
 done8:
 	INCQ    AX
-	MOVQ    width+192(FP), CX
+	MOVQ    width+168(FP), CX
 	LEAQ    (DX)(CX*4), DX
 	LEAQ    (BX)(CX*4), BX
 	LEAQ    (SI)(CX*4), SI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (R8)(CX*4), R8
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    gain_len+176(FP), R11
-	SHLQ    $0x02, R11
-	ADDQ    gain_base+168(FP), R11
-	CMPQ    DI, R11
-	CMOVQEQ gain_base+168(FP), DI
-	CMOVQEQ dGain_base+24(FP), R8
-	CMOVQEQ dBias_base+48(FP), R9
-	SUBQ    CX, R10
+	MOVQ    gain_len+152(FP), R10
+	SHLQ    $0x02, R10
+	ADDQ    gain_base+144(FP), R10
+	CMPQ    SI, R10
+	CMOVQEQ gain_base+144(FP), SI
+	CMOVQEQ dGain_base+24(FP), DI
+	CMOVQEQ dBias_base+48(FP), R8
+	SUBQ    CX, R9
 	JNZ     run1
 
 done2:
@@ -1442,15 +1434,14 @@ done2:
 	VZEROUPPER
 	RET
 
-// func softmaxBackAVX2(dx []float32, dy []float32, y []float32, width int)
+// func softmaxBackAVX2(d []float32, y []float32, width int)
 // Requires: AVX, FMA3
-TEXT ·softmaxBackAVX2(SB), NOSPLIT, $0-80
+TEXT ·softmaxBackAVX2(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  y_base+48(FP), DX
-	MOVQ  dx_base+0(FP), BX
-	MOVQ  dy_base+24(FP), SI
-	MOVQ  y_len+56(FP), DI
-	TESTQ DI, DI
+	MOVQ  y_base+24(FP), DX
+	MOVQ  d_base+0(FP), BX
+	MOVQ  y_len+32(FP), SI
+	TESTQ SI, SI
 	JZ    done2
 
 run1:
@@ -1460,22 +1451,22 @@ run1:
 
 loop3:
 	VMOVUPS     (DX)(CX*4), Y1
-	VMOVUPS     (SI)(CX*4), Y2
+	VMOVUPS     (BX)(CX*4), Y2
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        $0x00000008, CX
 
 test4:
-	LEAQ        8(CX), R8
-	CMPQ        R8, width+72(FP)
+	LEAQ        8(CX), DI
+	CMPQ        DI, width+48(FP)
 	JLE         loop3
-	MOVQ        width+72(FP), R8
-	SUBQ        CX, R8
+	MOVQ        width+48(FP), DI
+	SUBQ        CX, DI
 	JLE         done5
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Y1
+	LEAQ        edge<>+64(SB), R8
+	NEGQ        DI
+	VMOVUPS     (R8)(DI*4), Y1
 	VMASKMOVPS  (DX)(CX*4), Y1, Y2
-	VMASKMOVPS  (SI)(CX*4), Y1, Y1
+	VMASKMOVPS  (BX)(CX*4), Y1, Y1
 	VFMADD231PS Y1, Y2, Y0
 
 done5:
@@ -1490,53 +1481,49 @@ done5:
 	JMP        test7
 
 loop6:
-	VMOVUPS     (DX)(CX*4), Y1
-	VMOVUPS     (SI)(CX*4), Y2
-	VSUBPS      Y0, Y2, Y2
-	VMOVUPS     (BX)(CX*4), Y3
-	VFMADD231PS Y2, Y1, Y3
-	VMOVUPS     Y3, (BX)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS (DX)(CX*4), Y1
+	VMOVUPS (BX)(CX*4), Y2
+	VSUBPS  Y0, Y2, Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
+	ADDQ    $0x00000008, CX
 
 test7:
-	LEAQ        8(CX), R8
-	CMPQ        R8, width+72(FP)
-	JLE         loop6
-	MOVQ        width+72(FP), R8
-	SUBQ        CX, R8
-	JLE         done8
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Y1
-	VMASKMOVPS  (DX)(CX*4), Y1, Y2
-	VMASKMOVPS  (SI)(CX*4), Y1, Y3
-	VSUBPS      Y0, Y3, Y0
-	VMASKMOVPS  (BX)(CX*4), Y1, Y3
-	VFMADD231PS Y0, Y2, Y3
-	VMASKMOVPS  Y3, Y1, (BX)(CX*4)
+	LEAQ       8(CX), DI
+	CMPQ       DI, width+48(FP)
+	JLE        loop6
+	MOVQ       width+48(FP), DI
+	SUBQ       CX, DI
+	JLE        done8
+	LEAQ       edge<>+64(SB), R8
+	NEGQ       DI
+	VMOVUPS    (R8)(DI*4), Y1
+	VMASKMOVPS (DX)(CX*4), Y1, Y2
+	VMASKMOVPS (BX)(CX*4), Y1, Y3
+	VSUBPS     Y0, Y3, Y0
+	VMULPS     Y0, Y2, Y0
+	VMASKMOVPS Y0, Y1, (BX)(CX*4)
 
 done8:
 	INCQ AX
-	MOVQ width+72(FP), CX
+	MOVQ width+48(FP), CX
 	LEAQ (DX)(CX*4), DX
 	LEAQ (BX)(CX*4), BX
-	LEAQ (SI)(CX*4), SI
-	SUBQ CX, DI
+	SUBQ CX, SI
 	JNZ  run1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func softmaxBackAVX512(dx []float32, dy []float32, y []float32, width int)
+// func softmaxBackAVX512(d []float32, y []float32, width int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·softmaxBackAVX512(SB), NOSPLIT, $0-80
+TEXT ·softmaxBackAVX512(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  y_base+48(FP), DX
-	MOVQ  dx_base+0(FP), BX
-	MOVQ  dy_base+24(FP), SI
-	MOVQ  y_len+56(FP), DI
-	TESTQ DI, DI
+	MOVQ  y_base+24(FP), DX
+	MOVQ  d_base+0(FP), BX
+	MOVQ  y_len+32(FP), SI
+	TESTQ SI, SI
 	JZ    done2
 
 run1:
@@ -1546,23 +1533,23 @@ run1:
 
 loop3:
 	VMOVUPS     (DX)(CX*4), Z1
-	VMOVUPS     (SI)(CX*4), Z2
+	VMOVUPS     (BX)(CX*4), Z2
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $0x00000010, CX
 
 test4:
-	LEAQ        16(CX), R8
-	CMPQ        R8, width+72(FP)
+	LEAQ        16(CX), DI
+	CMPQ        DI, width+48(FP)
 	JLE         loop3
-	MOVQ        width+72(FP), R8
-	SUBQ        CX, R8
+	MOVQ        width+48(FP), DI
+	SUBQ        CX, DI
 	JLE         done5
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Z1
+	LEAQ        edge<>+64(SB), R8
+	NEGQ        DI
+	VMOVUPS     (R8)(DI*4), Z1
 	VPMOVD2M    Z1, K1
 	VMOVUPS.Z   (DX)(CX*4), K1, Z1
-	VMOVUPS.Z   (SI)(CX*4), K1, Z2
+	VMOVUPS.Z   (BX)(CX*4), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
 done5:
@@ -1579,39 +1566,36 @@ done5:
 	JMP        test7
 
 loop6:
-	VMOVUPS     (DX)(CX*4), Z1
-	VMOVUPS     (SI)(CX*4), Z2
-	VSUBPS      Z0, Z2, Z2
-	VMOVUPS     (BX)(CX*4), Z3
-	VFMADD231PS Z2, Z1, Z3
-	VMOVUPS     Z3, (BX)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS (DX)(CX*4), Z1
+	VMOVUPS (BX)(CX*4), Z2
+	VSUBPS  Z0, Z2, Z2
+	VMULPS  Z2, Z1, Z1
+	VMOVUPS Z1, (BX)(CX*4)
+	ADDQ    $0x00000010, CX
 
 test7:
-	LEAQ        16(CX), R8
-	CMPQ        R8, width+72(FP)
-	JLE         loop6
-	MOVQ        width+72(FP), R8
-	SUBQ        CX, R8
-	JLE         done8
-	LEAQ        edge<>+64(SB), R9
-	NEGQ        R8
-	VMOVUPS     (R9)(R8*4), Z1
-	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z1
-	VMOVUPS.Z   (SI)(CX*4), K1, Z2
-	VSUBPS      Z0, Z2, Z0
-	VMOVUPS.Z   (BX)(CX*4), K1, Z2
-	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, K1, (BX)(CX*4)
+	LEAQ      16(CX), DI
+	CMPQ      DI, width+48(FP)
+	JLE       loop6
+	MOVQ      width+48(FP), DI
+	SUBQ      CX, DI
+	JLE       done8
+	LEAQ      edge<>+64(SB), R8
+	NEGQ      DI
+	VMOVUPS   (R8)(DI*4), Z1
+	VPMOVD2M  Z1, K1
+	VMOVUPS.Z (DX)(CX*4), K1, Z1
+	VMOVUPS.Z (BX)(CX*4), K1, Z2
+	VSUBPS    Z0, Z2, Z0
+	VMULPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (BX)(CX*4)
 
 done8:
 	INCQ AX
-	MOVQ width+72(FP), CX
+	MOVQ width+48(FP), CX
 	LEAQ (DX)(CX*4), DX
 	LEAQ (BX)(CX*4), BX
-	LEAQ (SI)(CX*4), SI
-	SUBQ CX, DI
+	SUBQ CX, SI
 	JNZ  run1
 
 done2:

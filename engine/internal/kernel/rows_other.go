@@ -8,18 +8,18 @@ func lookup(y, table, bias, scale []float32, index []int32, width int) {
 	lookupGo(y, table, bias, scale, index, width)
 }
 
-func lookupBack(dTable, dy, scale []float32, index []int32, width int) {
-	lookupBackGo(dTable, dy, scale, index, width)
+func lookupBack(dTable, d, scale []float32, index []int32, width int) {
+	lookupBackGo(dTable, d, scale, index, width)
 }
 
 func normalize(y, mean, scale, x, gain, bias []float32, width int, share float32) {
 	normalizeGo(y, mean, scale, x, gain, bias, width, share)
 }
 
-func normalizeBack(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32) {
-	normalizeBackGo(dx, dGain, dBias, dy, mean, scale, x, gain, width, share)
+func normalizeBack(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32) {
+	normalizeBackGo(d, dGain, dBias, mean, scale, x, gain, width, share)
 }
 
 func softmax(y, x []float32, width int) { softmaxGo(y, x, width) }
 
-func softmaxBack(dx, dy, y []float32, width int) { softmaxBackGo(dx, dy, y, width) }
+func softmaxBack(d, y []float32, width int) { softmaxBackGo(d, y, width) }

@@ -20,11 +20,11 @@ func TestRunKernelsMatchTheirTwins(t *testing.T) {
 				requireTwins(t, "Normalize", []int{n, runs, runs, n, period, period}, func(x [][]float32) {
 					Normalize(x[0], x[1], x[2], x[3], x[4], x[5], width)
 				})
-				requireTwins(t, "NormalizeBack", []int{n, period, period, n, runs, runs, n, period}, func(x [][]float32) {
-					NormalizeBack(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], width)
+				requireTwins(t, "NormalizeBack", []int{n, period, period, runs, runs, n, period}, func(x [][]float32) {
+					NormalizeBack(x[0], x[1], x[2], x[3], x[4], x[5], x[6], width)
 				})
 				requireTwins(t, "Softmax", []int{n, n}, func(x [][]float32) { Softmax(x[0], x[1], width) })
-				requireTwins(t, "SoftmaxBack", []int{n, n, n}, func(x [][]float32) { SoftmaxBack(x[0], x[1], x[2], width) })
+				requireTwins(t, "SoftmaxBack", []int{n, n}, func(x [][]float32) { SoftmaxBack(x[0], x[1], width) })
 			}
 		}
 	})

@@ -74,12 +74,12 @@ func TestSumAndDotMatchTheirTwinsAtAnyAlignment(t *testing.T) {
 
 func TestAKernelPanicsBeforeItLeavesItsSlices(t *testing.T) {
 	x := make([]float32, 16)
-	short, square := x[:15], View{x, 0, 4, 1}
+	short, square := x[:15], Strides{0, 4, 1}
 	for name, call := range map[string]func(){
 		"Exp":       func() { Exp(short, x) },
-		"Gate":      func() { Gate(x, x, x, x, short) },
-		"Product":   func() { Product(square, square, square, square, Shape{1, 4, 4, 5}) },
-		"Pack":      func() { Pack(short, square.T(), 1, 4, 4) },
+		"Gate":      func() { Gate(x, x, x, short) },
+		"Product":   func() { (&Product{1, 4, 4, 4, square, square, square}).Add(x, x, short) },
+		"Pack":      func() { Pack(short, x, square.T(), 1, 4, 4) },
 		"Lookup":    func() { Lookup(x, x, x, x, []int32{4}, 4) },
 		"Normalize": func() { Normalize(x, x, x, x, nil, nil, 4) },
 		"Softmax":   func() { Softmax(x, short, 4) },

@@ -9,10 +9,10 @@ func init() {
 	family("neural",
 		kernel{"addScaled", "(y, x []float32, a float32)", f32, addScaled},
 		kernel{"elu", "(y, x []float32)", f32, elu},
-		kernel{"eluBack", "(dx, dy, y []float32)", f32, eluBack},
-		kernel{"gated", "(y, open, skip, value, gate []float32)", f32, gated},
-		kernel{"gatedBack", "(dValue, dGate, dy, open, value []float32)", f32, gatedBack},
-		kernel{"addDropout", "(y, x []float32, threshold, scale float32, seed uint32)", f32, addDropout},
+		kernel{"eluBack", "(d, y []float32)", f32, eluBack},
+		kernel{"gated", "(y, skip, value, gate []float32)", f32, gated},
+		kernel{"gatedBack", "(d, value, gate []float32)", f32, gatedBack},
+		kernel{"dropout", "(y, x []float32, threshold, scale float32, seed uint32)", f32, dropout},
 		kernel{"adam", "(w, m, v, g []float32, scale, rate, epsilon float32)", f32, adam},
 	)
 }
@@ -49,31 +49,31 @@ func elu(v *vec) {
 
 func eluBack(v *vec) {
 	zero, one := v.zero(), v.hold(v.constant(1))
-	elementwise(v, []string{"dx", "dy", "y"}, func(at map[string]mem) {
-		v.addInto(at["dx"], v.load(at["dy"]), v.add(v.min(zero, v.load(at["y"])), one))
+	elementwise(v, []string{"d", "y"}, func(at map[string]mem) {
+		v.store(at["d"], v.mul(v.load(at["d"]), v.add(v.min(zero, v.load(at["y"])), one)))
 	})
 }
 
 func gated(v *vec) {
 	one := v.hold(v.constant(1))
-	elementwise(v, []string{"y", "open", "skip", "value", "gate"}, func(at map[string]mem) {
+	elementwise(v, []string{"y", "skip", "value", "gate"}, func(at map[string]mem) {
 		open := v.div(one, v.add(one, v.exp(v.min(v.constant(30), v.sub(v.zero(), v.load(at["gate"]))))))
-		v.store(at["open"], open)
+		v.store(at["gate"], open)
 		v.store(at["y"], v.fma(v.load(at["value"]), open, v.load(at["skip"])))
 	})
 }
 
 func gatedBack(v *vec) {
 	one := v.hold(v.constant(1))
-	elementwise(v, []string{"dValue", "dGate", "dy", "open", "value"}, func(at map[string]mem) {
-		open := v.load(at["open"])
-		d := v.mul(v.load(at["dy"]), open)
-		v.addInto(at["dValue"], d, one)
-		v.addInto(at["dGate"], v.mul(d, v.load(at["value"])), v.sub(one, open))
+	elementwise(v, []string{"d", "value", "gate"}, func(at map[string]mem) {
+		value, gate := v.load(at["value"]), v.load(at["gate"])
+		passed := v.mul(v.load(at["d"]), gate)
+		v.store(at["value"], passed)
+		v.store(at["gate"], v.mul(v.mul(passed, value), v.sub(one, gate)))
 	})
 }
 
-func addDropout(v *vec) {
+func dropout(v *vec) {
 	threshold, scale, zero := v.scalar("threshold"), v.scalar("scale"), v.zero()
 	var pairs []uint64
 	for i := uint64(0); i < 16; i += 2 {
@@ -94,7 +94,7 @@ func addDropout(v *vec) {
 		v.VXORPS(shifted(h, 13), h, h)
 		v.VPMULLD(v.bits(0xc2b2ae35), h, h)
 		v.VCVTDQ2PS(shifted(h, 8), h)
-		v.addInto(at["y"], v.choose(v.compare(h, less, threshold), zero, v.load(at["x"])), scale)
+		v.store(at["y"], v.choose(v.compare(h, less, threshold), zero, v.mul(scale, v.load(at["x"]))))
 		v.VPADDD(v.bits(uint64(v.lanes())), count, count)
 	})
 }

@@ -9,14 +9,14 @@ import (
 func init() {
 	family("rows",
 		kernel{"lookup", "(y, table, bias, scale []float32, index []int32, width int)", f32, lookup},
-		kernel{"lookupBack", "(dTable, dy, scale []float32, index []int32, width int)", f32, lookupBack},
+		kernel{"lookupBack", "(dTable, d, scale []float32, index []int32, width int)", f32, lookupBack},
 		kernel{"normalize", "(y, mean, scale, x, gain, bias []float32, width int, share float32)", f32, normalize},
 		kernel{
-			"normalizeBack", "(dx, dGain, dBias, dy, mean, scale, x, gain []float32, width int, share float32)",
+			"normalizeBack", "(d, dGain, dBias, mean, scale, x, gain []float32, width int, share float32)",
 			f32, normalizeBack,
 		},
 		kernel{"softmax", "(y, x []float32, width int)", f32, softmax},
-		kernel{"softmaxBack", "(dx, dy, y []float32, width int)", f32, softmaxBack},
+		kernel{"softmaxBack", "(d, y []float32, width int)", f32, softmaxBack},
 	)
 }
 
@@ -28,10 +28,10 @@ type run struct {
 	starts map[string]mem // of the current run, by slice
 }
 
-// eachRun calls body for every run of the slice named first. The slices in along
+// eachRun calls bod for every run of the slice named first. The slices in along
 // keep step with that one, and those in repeating start again at the end of the
 // first of them.
-func eachRun(v *vec, along, repeating []string, body func(r run)) {
+func eachRun(v *vec, along, repeating []string, bod func(r run)) {
 	r := run{v, v.counter(), v.GP64(), map[string]mem{}}
 	for _, name := range append(along, repeating...) {
 		r.starts[name] = v.slice(name)
@@ -40,7 +40,7 @@ func eachRun(v *vec, along, repeating []string, body func(r run)) {
 	v.TESTQ(left, left)
 	v.JZ(done)
 	v.mark(loop)
-	body(r)
+	bod(r)
 	v.INCQ(r.number)
 	v.MOVQ(v.argument("width"), r.i)
 	for _, name := range append(along, repeating...) {
@@ -60,10 +60,10 @@ func eachRun(v *vec, along, repeating []string, body func(r run)) {
 	v.mark(done)
 }
 
-// each calls body for every vector of the run.
-func (r run) each(body func()) {
+// each calls bod for every vector of the run.
+func (r run) each(bod func()) {
 	r.v.XORQ(r.i, r.i)
-	r.v.each(r.i, r.v.argument("width"), body)
+	r.v.each(r.i, r.v.argument("width"), bod)
 }
 
 // at returns the address of the current vector of a slice, and load its value.
@@ -98,9 +98,9 @@ func lookup(v *vec) {
 }
 
 func lookupBack(v *vec) {
-	eachRun(v, []string{"dy"}, nil, func(r run) {
+	eachRun(v, []string{"d"}, nil, func(r run) {
 		row, scale := r.tableRow("dTable"), v.broadcast(r.own("scale"))
-		r.each(func() { v.addInto(row, scale, r.load("dy")) })
+		r.each(func() { v.addInto(row, scale, r.load("d")) })
 	})
 }
 
@@ -132,20 +132,20 @@ func normalize(v *vec) {
 
 func normalizeBack(v *vec) {
 	minusShare := v.sub(v.zero(), v.scalar("share"))
-	eachRun(v, []string{"x", "dx", "dy"}, []string{"gain", "dGain", "dBias"}, func(r run) {
+	eachRun(v, []string{"x", "d"}, []string{"gain", "dGain", "dBias"}, func(r run) {
 		mean, scale, sum, along := v.broadcast(r.own("mean")), v.broadcast(r.own("scale")), v.zero(), v.zero()
 		standard := func() op { return v.mul(v.sub(r.load("x"), mean), scale) }
 		r.each(func() {
-			z, dy := standard(), r.load("dy")
-			g := v.mul(dy, r.load("gain"))
+			z, d := standard(), r.load("d")
+			g := v.mul(d, r.load("gain"))
 			v.addTo(sum, g)
 			v.addProduct(along, g, z)
-			v.addInto(r.at("dGain"), dy, z)
-			v.store(r.at("dBias"), v.add(dy, r.load("dBias")))
+			v.addInto(r.at("dGain"), d, z)
+			v.store(r.at("dBias"), v.add(d, r.load("dBias")))
 		})
 		sum, along = v.mul(v.total(sum), minusShare), v.mul(v.total(along), minusShare)
 		r.each(func() {
-			v.addInto(r.at("dx"), scale, v.fma(standard(), along, v.fma(r.load("dy"), r.load("gain"), sum)))
+			v.store(r.at("d"), v.mul(scale, v.fma(standard(), along, v.fma(r.load("d"), r.load("gain"), sum))))
 		})
 	})
 }
@@ -164,10 +164,10 @@ func softmax(v *vec) {
 }
 
 func softmaxBack(v *vec) {
-	eachRun(v, []string{"y", "dx", "dy"}, nil, func(r run) {
+	eachRun(v, []string{"y", "d"}, nil, func(r run) {
 		along := v.zero()
-		r.each(func() { v.addProduct(along, r.load("y"), r.load("dy")) })
+		r.each(func() { v.addProduct(along, r.load("y"), r.load("d")) })
 		along = v.total(along)
-		r.each(func() { v.addInto(r.at("dx"), r.load("y"), v.sub(r.load("dy"), along)) })
+		r.each(func() { v.store(r.at("d"), v.mul(r.load("y"), v.sub(r.load("d"), along))) })
 	})
 }
