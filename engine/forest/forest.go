@@ -1,4 +1,19 @@
-// Package forest is a random forest for two classes.
+// Package forest is a random forest for two classes (Breiman, 2001).
+//
+// Options.Prepare cuts each numeric column into bins of about equal counts, once for
+// any number of fits, and keeps a byte for each value. The edges come from a sample
+// of all the rows, and never from their labels. A column with no more distinct
+// values than bins loses nothing.
+//
+// Each tree draws its own rows, and each split its own columns, from a generator
+// seeded for that tree. A split is the one that most reduces the weighted impurity;
+// a node that none improves is a leaf. It sends right the numbers above a threshold,
+// or a set of categories. Missing numbers go to the side that was better for them in
+// training. If a node saw none they go to its heavier side, as do the categories
+// that it did not see. Rows of no weight are left out.
+//
+// A forest is stored as plain arrays of nodes, which Forest.Save describes. What
+// makes it fast to ask is derived from those when it is fitted or loaded.
 package forest
 
 import (
@@ -15,7 +30,7 @@ type Forest struct {
 	trees           []tree
 	mean, deviation []float64
 	scale           scale
-	fast            *layout // nil if the trees do not suit it
+	fast            *layout // nil if the trees are too large for it
 }
 
 // A tree is its nodes, the root first and each child after its parent.
@@ -63,7 +78,7 @@ func newForest(levels []int, trees []tree) *Forest {
 	for _, t := range trees {
 		f.scale.mark(t, stability)
 	}
-	f.fast = newLayout(len(levels), trees)
+	f.fast = newLayout(levels, trees)
 	return f
 }
 

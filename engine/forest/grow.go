@@ -10,23 +10,28 @@ import (
 // A grower grows one tree at a time, and keeps its memory for the next.
 type grower struct {
 	*trainer
+	drawer
 	searcher
-	random            *rand.Rand
-	tree              tree
-	picks, sparePicks []uint32
-	drawn, spare      []sample
+	source *rand.PCG
+	random *rand.Rand // on source
+	size   int        // of a sample
+	tree   tree
 }
 
-func newGrower(t *trainer) *grower { return &grower{trainer: t, searcher: newSearcher(t.levels)} }
+func newGrower(t *trainer) *grower {
+	const align = kernel.SampleAlignment
+	g := &grower{trainer: t, searcher: newSearcher(t.levels), source: new(rand.PCG)}
+	g.random, g.size = rand.New(g.source), (weightBytes+t.width+align-1)/align*align
+	return g
+}
 
 // A mass holds, for each class, a number of rows in its high 32 bits and their
 // weight in its low 32 bits.
 type mass [2]uint64
 
-func massOf(s sample) uint64 { return 1<<32 | s>>32 }
-
 func (m mass) minus(n mass) mass    { return mass{m[0] - n[0], m[1] - n[1]} }
-func (m mass) rows() int            { return int((m[0] + m[1]) >> 32) }
+func (m mass) count(y int) int      { return int(m[y] >> 32) }
+func (m mass) rows() int            { return m.count(0) + m.count(1) }
 func (m mass) weight(y int) float64 { return float64(uint32(m[y])) }
 func (m mass) total() float64       { return m.weight(0) + m.weight(1) }
 func (m mass) share() float64       { return m.weight(1) / m.total() }
@@ -35,18 +40,13 @@ func (g *grower) impurity(m mass) float64 {
 	return kernel.Impurity(int(g.Criterion), m.weight(0), m.weight(1))
 }
 
-func (g *grower) growTree(s samples) tree {
+func (g *grower) growTree(s samples, all mass) tree {
 	for j := range g.columns {
 		g.columns[j] = j
 	}
-	var all mass
-	for y := range s {
-		for _, one := range s[y] {
-			all[y] += massOf(one)
-		}
-	}
+	g.spare = resize(g.spare, len(s[0])+len(s[1]))
 	g.tree = append(g.tree[:0], node{})
-	g.grow(0, 0, all, s, samples{g.spare[:len(s[0])], g.spare[len(s[0]):][:len(s[1])]})
+	g.grow(0, 0, all, s, samples{g.spare[:len(s[0])], g.spare[len(s[0]):]})
 	return slices.Clone(g.tree)
 }
 
@@ -75,33 +75,26 @@ func (g *grower) grow(at, depth int, all mass, s, spare samples) {
 		n.threshold, n.missingRight = g.edges[best.column][best.bin-1], best.missingRight
 	}
 	if g.canSplit(left, depth+1) || g.canSplit(right, depth+1) {
-		g.divide(spare[0], s[0], &best)
-		g.divide(spare[1], s[1], &best)
+		for y := range s {
+			g.divide(spare[y], s[y], &best, left.count(y))
+		}
 	}
-	n0, n1 := left[0]>>32, left[1]>>32
+	n0, n1 := left.count(0)*g.size, left.count(1)*g.size
 	g.grow(child, depth+1, left, samples{spare[0][:n0], spare[1][:n1]}, samples{s[0][:n0], s[1][:n1]})
 	g.grow(child+1, depth+1, right, samples{spare[0][n0:], spare[1][n1:]}, samples{s[0][n0:], s[1][n1:]})
 }
 
-// divide copies the samples that go left to the front of dst, and the others to its
-// back. Writing each to both ends spares a branch that could not be predicted.
-func (g *grower) divide(dst, samples []sample, by *split) {
-	front, back := 0, len(dst)-1
-	if by.rightCodes != nil {
-		codes := g.codes[by.column]
-		for _, s := range samples {
-			right := has(by.rightCodes, int(codes[rowOf(s)]))
-			dst[front], dst[back] = s, s
-			front, back = front+1-right, back-right
-		}
+// divide copies to dst the samples that go left, of which there are lefts, and then
+// the others.
+func (g *grower) divide(dst, samples []uint8, by *split, lefts int) {
+	if by.rightCodes == nil {
+		first := uint8(bit(by.missingRight))
+		kernel.Samples{Bytes: samples, Size: g.size}.Divide(dst, weightBytes+by.column, first, uint8(by.bin), lefts)
 		return
 	}
-	// Taking 1 from every bin moves the missing values from bin 0 to 255.
-	cells, width, shift := g.cells[by.column:], len(g.levels), uint8(bit(by.missingRight))
-	last := uint8(by.bin) - shift
-	for _, s := range samples {
-		right := bit(cells[rowOf(s)*width]-shift > last)
-		dst[front], dst[back] = s, s
-		front, back = front+1-right, back-right
+	next := [2]int{0, lefts * g.size}
+	for sample := range slices.Chunk(samples, g.size) {
+		side := has(by.rightCodes, g.code(sample, by.column))
+		next[side] += copy(dst[next[side]:], sample)
 	}
 }

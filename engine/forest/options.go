@@ -41,7 +41,8 @@ type Options struct {
 	// Criterion is the impurity that splits reduce.
 	Criterion Criterion
 	// SampleShare is the number of rows that each tree draws, with replacement, as
-	// a share of the training rows. MaxSamples, unless it is 0, caps that number.
+	// a share of the training rows. MaxSamples, unless it is 0, caps that number, and
+	// with it the time for a tree and the memory for each thread.
 	SampleShare float64
 	MaxSamples  int
 	// AllRows gives every tree each training row once, in place of the draws.
@@ -54,7 +55,7 @@ type Options struct {
 
 // Defaults returns options that suit noisy data.
 func Defaults() Options {
-	return Options{Trees: 100, MaxDepth: 8, MinLeaf: 20, MinSplit: 2, SampleShare: 1, Bins: 64}
+	return Options{Trees: 100, MaxDepth: 8, MinLeaf: 20, MinSplit: 2, SampleShare: 1, MaxSamples: 250_000, Bins: 64}
 }
 
 // Check reports the first option that is out of range.

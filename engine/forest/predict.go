@@ -1,8 +1,6 @@
 package forest
 
 import (
-	"encoding/binary"
-	"slices"
 	"sync"
 
 	"github.com/metagate/metagate/engine/internal/kernel"
@@ -30,8 +28,9 @@ func (f *Forest) Votes(out []Vote, x []float32) {
 
 // A block is the memory for one stretch of rows.
 type block struct {
-	sums [kernel.WalkRows]ballot
-	keys []uint8
+	sums  [kernel.WalkRows]ballot
+	codes [kernel.WalkRows]uint16
+	keys  []uint8
 }
 
 var blocks = sync.Pool{New: func() any { return new(block) }}
@@ -69,59 +68,4 @@ func (f *Forest) walk(sums []ballot, x []float32) {
 			sums[i] += n.ballot
 		}
 	}
-}
-
-// A layout is a forest as trees over bytes. A row's values are binned by the
-// thresholds that the forest uses, with missing ones in bin 0. Splits that send
-// those right read a second copy of the bins, less 1, in which 0 has become 255.
-type layout struct {
-	bounds  kernel.Bounds
-	trees   *kernel.Trees
-	columns int
-}
-
-// newLayout returns nil for trees that split on categories or are too large.
-func newLayout(columns int, trees []tree) *layout {
-	used := make([]edges, columns)
-	for _, t := range trees {
-		for _, n := range t {
-			if n.child == 0 {
-				continue
-			}
-			if at, found := slices.BinarySearch(used[n.column], n.threshold); !found {
-				used[n.column] = slices.Insert(used[n.column], at, n.threshold)
-			}
-			if n.rightCodes != nil || len(used[n.column]) > MaxBins {
-				return nil
-			}
-		}
-	}
-	laidOut := kernel.NewTrees(collect(trees, func(t tree) []kernel.Node {
-		return collect(t, func(n node) kernel.Node {
-			if n.child == 0 {
-				return kernel.Node{Value: n.ballot}
-			}
-			edge, _ := slices.BinarySearch(used[n.column], n.threshold)
-			shift := bit(n.missingRight)
-			return kernel.Node{Child: n.child, Column: uint16(int(n.column) + shift*columns), Last: uint8(edge + 1 - shift)}
-		})
-	}))
-	if laidOut == nil {
-		return nil
-	}
-	return &layout{boundsOf(used), laidOut, columns}
-}
-
-func (l *layout) walk(b *block, rows int, x []float32) {
-	size := l.columns * kernel.WalkRows
-	b.keys = resize(b.keys, 2*size)
-	l.bounds.Bin(b.keys, 1, kernel.WalkRows, x)
-	for i := 0; i < rows; i += 8 {
-		for at := i; at < size; at += kernel.WalkRows {
-			const ones, tops = 0x0101010101010101, 0x8080808080808080
-			bins := binary.LittleEndian.Uint64(b.keys[at:])
-			binary.LittleEndian.PutUint64(b.keys[size+at:], ((bins|tops)-ones)^(^bins&tops)) // eight bytes, each less 1
-		}
-	}
-	l.trees.Walk(&b.sums, rows, b.keys)
 }

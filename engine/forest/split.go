@@ -21,9 +21,9 @@ type split struct {
 // part for each class.
 type searcher struct {
 	columns    []int // all of them, shuffled as they are drawn
-	histograms [2][kernel.CountColumns][256]uint64
+	histograms [2][kernel.CountOffsets][256]uint64
 	byCode     []mass
-	seen       []uint16
+	seen       []int
 	ranked     [2][]uint64
 	weights    [2][]int32
 	scores     []float32
@@ -40,7 +40,7 @@ func newSearcher(levels []int) searcher {
 // bestSplit draws columns and returns the split of least impurity among them.
 func (g *grower) bestSplit(s samples, all mass) split {
 	best, wanted := split{impurity: infinity}, g.splitFeatures(len(g.columns))
-	numeric := make([]int, 0, kernel.CountColumns) // drawn, and waiting to be counted together
+	numeric := make([]int, 0, kernel.CountOffsets) // drawn, and waiting to be counted together
 	for k := 0; k < len(g.columns) && (k < wanted || best.impurity == infinity); k++ {
 		other := k + g.random.IntN(len(g.columns)-k)
 		g.columns[k], g.columns[other] = g.columns[other], g.columns[k]
@@ -60,8 +60,12 @@ func (g *grower) bestSplit(s samples, all mass) split {
 // tryThresholds improves best with the numeric columns. Missing values are tried on
 // both sides. If the node has none, they will follow the greater weight.
 func (g *grower) tryThresholds(best *split, columns []int, s samples, all mass) {
+	offsets := make([]int, 0, kernel.CountOffsets)
+	for _, j := range columns {
+		offsets = append(offsets, weightBytes+j)
+	}
 	for y := range s {
-		kernel.Count(&g.histograms[y], g.cells, len(g.levels), columns, s[y])
+		kernel.Samples{Bytes: s[y], Size: g.size}.Count(&g.histograms[y], offsets)
 	}
 	for k, j := range columns {
 		h0, h1 := g.histograms[0][k][:len(g.edges[j])+1], g.histograms[1][k][:len(g.edges[j])+1]
@@ -85,16 +89,16 @@ func (g *grower) tryThresholds(best *split, columns []int, s samples, all mass) 
 func (g *grower) tryCategories(best *split, j int, s samples, all mass) {
 	seen := g.seen[:0]
 	for y := range s {
-		for _, one := range s[y] {
-			code := g.codes[j][rowOf(one)]
+		for sample := range slices.Chunk(s[y], g.size) {
+			code := g.code(sample, j)
 			if g.byCode[code] == (mass{}) {
 				seen = append(seen, code)
 			}
-			g.byCode[code][y] += massOf(one)
+			g.byCode[code][y] += kernel.Mass(sample)
 		}
 	}
 	g.seen = seen
-	slices.SortFunc(seen, func(a, b uint16) int {
+	slices.SortFunc(seen, func(a, b int) int {
 		return cmp.Or(cmp.Compare(g.byCode[a].share(), g.byCode[b].share()), cmp.Compare(a, b))
 	})
 	for i, code := range seen {

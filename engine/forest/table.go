@@ -3,6 +3,7 @@ package forest
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/metagate/metagate/engine/internal/kernel"
 	"github.com/metagate/metagate/engine/internal/parallel"
@@ -14,38 +15,43 @@ const edgeSample = 1 << 14
 
 var infinity = float32(math.Inf(1))
 
-// A table is the training data with each number replaced by its bin.
+// A table is the training data as bytes. A row holds a bin for each column, and
+// after those the high byte of each categorical column, whose bin is its low byte.
 type table struct {
 	levels []int
-	edges  []edges    // of each numeric column
-	cells  []uint8    // the bins, row after row
-	codes  [][]uint16 // of each categorical column
+	edges  []edges // of each numeric column
+	high   []int   // of each categorical column, the place of its high byte
+	width  int     // of a row
+	cells  []uint8
 }
 
 func newTable(d learn.Data, bins int) *table {
 	rows, columns := len(d.Y), len(d.Levels)
-	t := &table{d.Levels, make([]edges, columns), make([]uint8, len(d.X)), make([][]uint16, columns)}
+	t := &table{levels: slices.Clone(d.Levels), edges: make([]edges, columns), high: make([]int, columns), width: columns}
+	var categorical []int
+	for j, levels := range d.Levels {
+		if levels > 0 {
+			categorical, t.high[j], t.width = append(categorical, j), t.width, t.width+1
+		}
+	}
 	sample := spread(rows, min(rows, edgeSample))
 	parallel.Ranges(columns, 1, func(j, _ int) {
-		if d.Levels[j] > 0 {
-			t.codes[j] = make([]uint16, rows)
-			return
-		}
 		keys := make([]uint32, 0, len(sample))
 		for _, i := range sample {
 			if v := d.X[i*columns+j]; v == v {
 				keys = append(keys, orderedBits(v))
 			}
 		}
-		sorted, _ := radixSort(keys, make([]uint32, len(keys)), math.MaxUint32)
-		t.edges[j] = chooseEdges(sorted, bins)
+		t.edges[j] = chooseEdges(radixSort(keys), bins)
 	})
 	bounds := boundsOf(t.edges)
+	t.cells = make([]uint8, rows*t.width)
 	parallel.Ranges(rows, 1024, func(lo, hi int) {
-		bounds.Bin(t.cells[lo*columns:], columns, 1, d.X[lo*columns:hi*columns])
-		for j, levels := range d.Levels {
-			for i := lo; i < hi && levels > 0; i++ {
-				t.codes[j][i] = uint16(learn.Code(d.X[i*columns+j], levels))
+		bounds.Bin(t.cells[lo*t.width:], t.width, 1, d.X[lo*columns:hi*columns])
+		for _, j := range categorical {
+			for i := lo; i < hi; i++ {
+				code := learn.Code(d.X[i*columns+j], d.Levels[j])
+				t.cells[i*t.width+j], t.cells[i*t.width+t.high[j]] = uint8(code), uint8(code>>8)
 			}
 		}
 	})
@@ -71,7 +77,7 @@ type edges []float32
 // chooseEdges gives each distinct value its own bin if there are bins enough, and
 // otherwise makes bins of about equal counts. Edges lie midway between values.
 func chooseEdges(sorted []uint32, bins int) edges {
-	var steps []int
+	steps := make([]int, 0, len(sorted)) // where the value changes
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] != sorted[i-1] {
 			steps = append(steps, i)
@@ -125,25 +131,23 @@ func fromOrderedBits(k uint32) float32 {
 	return math.Float32frombits(k ^ (uint32(int32(^k)>>31) | 1<<31))
 }
 
-// radixSort sorts keys of at most limit, moving them between two slices of equal
-// length. It returns the one that holds them, and the other.
-func radixSort(keys, spare []uint32, limit uint32) (sorted, other []uint32) {
-	const digit, mask = 11, 1<<11 - 1
-	for shift := 0; shift < 32 && limit>>shift > 0; shift += digit {
-		var next [mask + 1]uint32
+// radixSort sorts keys a byte at a time, and returns them.
+func radixSort(keys []uint32) []uint32 {
+	spare := make([]uint32, len(keys))
+	for shift := uint(0); shift < 32; shift += 8 {
+		var next [256]uint32
 		for _, k := range keys {
-			next[k>>shift&mask]++
+			next[uint8(k>>shift)]++
 		}
 		var sum uint32
-		for d, n := range &next {
-			next[d], sum = sum, sum+n
+		for digit, n := range &next {
+			next[digit], sum = sum, sum+n
 		}
 		for _, k := range keys {
-			d := k >> shift & mask
-			spare[next[d]] = k
-			next[d]++
+			spare[next[uint8(k>>shift)]] = k
+			next[uint8(k>>shift)]++
 		}
 		keys, spare = spare, keys
 	}
-	return keys, spare
+	return keys
 }

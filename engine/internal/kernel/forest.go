@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
 
 // Bounds finds the bin of each number in a row: how many of its column's rising
 // bounds it has reached. NaN reaches none.
@@ -38,37 +42,77 @@ func binGo(dst []uint8, rowStep, columnStep int, x []float32, rows int, _ [][16]
 		for i := range rows {
 			v, n := x[i*len(fine)+j], uint8(0)
 			for step := uint8(64); step > 0; step /= 4 {
-				n += step * (reached(v, b[n+step-1]) + reached(v, b[n+2*step-1]) + reached(v, b[n+3*step-1]))
+				n += step * (bit(v >= b[n+step-1]) + bit(v >= b[n+2*step-1]) + bit(v >= b[n+3*step-1]))
 			}
 			dst[i*rowStep+j*columnStep] = n
 		}
 	}
 }
 
-func reached(v, bound float32) uint8 {
-	if v >= bound {
+// bit returns 1 for true, without a branch.
+func bit(b bool) uint8 {
+	if b {
 		return 1
 	}
 	return 0
 }
 
-// CountColumns is the most columns that Count takes at once.
-const CountColumns = 6
-
-// Count adds up samples, each a weight in its high 32 bits and a row in its low 32
-// bits. To histograms[k], at the row's bin in column columns[k], it adds 1 in the
-// high half and the weight in the low half. The cells are rows of width bins, and
-// the caller answers for the rows and columns being among them.
-func Count(histograms *[CountColumns][256]uint64, cells []uint8, width int, columns []int, samples []uint64) {
-	_ = histograms[:len(columns)]
-	count(histograms, cells, width, columns, samples)
+// Samples are records of Size bytes, a multiple of SampleAlignment. Each starts
+// with its weight, a little-endian uint32, and holds bins at other offsets.
+type Samples struct {
+	Bytes []uint8
+	Size  int
 }
 
-func countGo(histograms *[CountColumns][256]uint64, cells []uint8, width int, columns []int, samples []uint64) {
-	for k, j := range columns {
-		h, column := &histograms[k], cells[j:]
-		for _, s := range samples {
-			h[column[int(uint32(s))*width]] += 1<<32 | s>>32
+const (
+	// SampleAlignment divides the size of a sample.
+	SampleAlignment = 16
+	// CountOffsets is the most offsets that Count takes at once.
+	CountOffsets = 8
+)
+
+func (s Samples) check(offsets ...int) {
+	outside := func(offset int) bool { return offset < 0 || offset >= s.Size }
+	if s.Size%SampleAlignment != 0 || len(s.Bytes)%s.Size != 0 || slices.ContainsFunc(offsets, outside) {
+		panic("kernel: malformed samples")
+	}
+}
+
+// Mass returns what a sample adds to a histogram: 1 in the high 32 bits, and its
+// weight in the low 32 bits.
+func Mass(sample []uint8) uint64 { return 1<<32 | uint64(binary.LittleEndian.Uint32(sample)) }
+
+// Count adds the Mass of each sample to histograms[k], at its bin at offsets[k].
+func (s Samples) Count(histograms *[CountOffsets][256]uint64, offsets []int) {
+	s.check(offsets...)
+	_ = histograms[:len(offsets)]
+	count(histograms, s.Bytes, s.Size, offsets)
+}
+
+func countGo(histograms *[CountOffsets][256]uint64, samples []uint8, size int, offsets []int) {
+	for h := histograms[:len(offsets)]; len(samples) > 0; samples = samples[size:] {
+		mass := Mass(samples)
+		for k, offset := range offsets {
+			h[k][samples[offset]] += mass
+		}
+	}
+}
+
+// Divide copies the samples to dst in order: first those whose bin at offset is
+// from first to last, and then the others. The caller answers for inside, the
+// number of the former, which it knows from their histogram.
+func (s Samples) Divide(dst []uint8, offset int, first, last uint8, inside int) {
+	s.check(offset)
+	divide(cut(dst, len(s.Bytes)), s.Bytes, s.Size, offset, int(first), int(last-first), inside*s.Size)
+}
+
+func divideGo(dst, samples []uint8, size, offset, first, span, rightStart int) {
+	for left, right := 0, rightStart; len(samples) > 0; samples = samples[size:] {
+		outside := -int(bit(uint(int(samples[offset])-first) > uint(span)))
+		to := left ^ (left^right)&outside
+		left, right = left+size&^outside, right+size&outside
+		for i := 0; i < size; i += SampleAlignment {
+			*(*[SampleAlignment]uint8)(dst[to+i:]) = [SampleAlignment]uint8(samples[i:])
 		}
 	}
 }
@@ -99,7 +143,7 @@ func Impurity(criterion int, w0, w1 float64) float64 {
 // puts left0[i] and left1[i] on one side, and leaves neither side without weight.
 // dst[i] becomes the sum of the sides' Impurity, and Cuts returns the least.
 func Cuts(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32 {
-	return cuts(dst, criterion, left0[:len(dst):len(left0)], left1[:len(dst):len(left1)], all0, all1)
+	return cuts(dst, criterion, cut(left0, len(dst)), cut(left1, len(dst)), all0, all1)
 }
 
 func cutsGo(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32 {

@@ -19,22 +19,39 @@ func binAVX2(dst []uint8, rowStep, columnStep int, x []float32, rows int, coarse
 //go:noescape
 func binAVX512(dst []uint8, rowStep, columnStep int, x []float32, rows int, coarse [][16]float32, fine [][256]float32)
 
-func count(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64) {
+func count(histograms *[8][256]uint64, samples []uint8, size int, offsets []int) {
 	switch path {
 	case avx512:
-		countAVX512(histograms, cells, width, columns, samples)
+		countAVX512(histograms, samples, size, offsets)
 	case avx2:
-		countAVX2(histograms, cells, width, columns, samples)
+		countAVX2(histograms, samples, size, offsets)
 	default:
-		countGo(histograms, cells, width, columns, samples)
+		countGo(histograms, samples, size, offsets)
 	}
 }
 
 //go:noescape
-func countAVX2(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64)
+func countAVX2(histograms *[8][256]uint64, samples []uint8, size int, offsets []int)
 
 //go:noescape
-func countAVX512(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64)
+func countAVX512(histograms *[8][256]uint64, samples []uint8, size int, offsets []int)
+
+func divide(dst, samples []uint8, size, offset, first, span, rightStart int) {
+	switch path {
+	case avx512:
+		divideAVX512(dst, samples, size, offset, first, span, rightStart)
+	case avx2:
+		divideAVX2(dst, samples, size, offset, first, span, rightStart)
+	default:
+		divideGo(dst, samples, size, offset, first, span, rightStart)
+	}
+}
+
+//go:noescape
+func divideAVX2(dst, samples []uint8, size, offset, first, span, rightStart int)
+
+//go:noescape
+func divideAVX512(dst, samples []uint8, size, offset, first, span, rightStart int)
 
 func cuts(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32 {
 	switch path {
@@ -53,36 +70,53 @@ func cutsAVX2(dst []float32, criterion int, left0, left1 []int32, all0, all1 int
 //go:noescape
 func cutsAVX512(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32
 
-func walkRows(sums *[256]uint64, n int, keys []uint8, steps, values []uint64, crown *[64]uint8, root, depth int) {
+func crossCrown(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32) {
 	switch path {
 	case avx512:
-		walkRowsAVX512(sums, n, keys, steps, values, crown, root, depth)
+		crossCrownAVX512(places, keys, steps, lasts, root)
 	case avx2:
-		walkRowsAVX2(sums, n, keys, steps, values, crown, root, depth)
+		crossCrownAVX2(places, keys, steps, lasts, root)
 	default:
-		walkRowsGo(sums, n, keys, steps, values, crown, root, depth)
+		crossCrownGo(places, keys, steps, lasts, root)
 	}
 }
 
 //go:noescape
-func walkRowsAVX2(sums *[256]uint64, n int, keys []uint8, steps, values []uint64, crown *[64]uint8, root, depth int)
+func crossCrownAVX2(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32)
 
 //go:noescape
-func walkRowsAVX512(sums *[256]uint64, n int, keys []uint8, steps, values []uint64, crown *[64]uint8, root, depth int)
+func crossCrownAVX512(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32)
 
-func walkTrees(keys []uint8, steps, values []uint64, roots, depths []uint32) uint64 {
+func descendRows(sums []uint64, places []uint32, keys []uint8, steps, values []uint64, depth int) {
 	switch path {
 	case avx512:
-		return walkTreesAVX512(keys, steps, values, roots, depths)
+		descendRowsAVX512(sums, places, keys, steps, values, depth)
 	case avx2:
-		return walkTreesAVX2(keys, steps, values, roots, depths)
+		descendRowsAVX2(sums, places, keys, steps, values, depth)
 	default:
-		return walkTreesGo(keys, steps, values, roots, depths)
+		descendRowsGo(sums, places, keys, steps, values, depth)
 	}
 }
 
 //go:noescape
-func walkTreesAVX2(keys []uint8, steps, values []uint64, roots, depths []uint32) uint64
+func descendRowsAVX2(sums []uint64, places []uint32, keys []uint8, steps, values []uint64, depth int)
 
 //go:noescape
-func walkTreesAVX512(keys []uint8, steps, values []uint64, roots, depths []uint32) uint64
+func descendRowsAVX512(sums []uint64, places []uint32, keys []uint8, steps, values []uint64, depth int)
+
+func descendTrees(places []uint32, keys []uint8, steps, values []uint64, depth int) uint64 {
+	switch path {
+	case avx512:
+		return descendTreesAVX512(places, keys, steps, values, depth)
+	case avx2:
+		return descendTreesAVX2(places, keys, steps, values, depth)
+	default:
+		return descendTreesGo(places, keys, steps, values, depth)
+	}
+}
+
+//go:noescape
+func descendTreesAVX2(places []uint32, keys []uint8, steps, values []uint64, depth int) uint64
+
+//go:noescape
+func descendTreesAVX512(places []uint32, keys []uint8, steps, values []uint64, depth int) uint64

@@ -98,495 +98,677 @@ done2:
 	VZEROUPPER
 	RET
 
-// func countAVX2(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64)
+// func countAVX2(histograms *[8][256]uint64, samples []uint8, size int, offsets []int)
 // Requires: AVX
-TEXT ·countAVX2(SB), NOSPLIT, $0-88
-	MOVQ  columns_len+48(FP), AX
-	CMPQ  AX, $0x00
-	JNE   next2
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), AX
-	MOVQ  samples_len+72(FP), CX
-	TESTQ CX, CX
-	JZ    done4
+TEXT ·countAVX2(SB), NOSPLIT, $0-64
+	MOVQ offsets_len+48(FP), AX
+	CMPQ AX, $0x00
+	JNE  next2
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), AX
+	MOVQ samples_base+8(FP), AX
+	MOVQ samples_len+16(FP), CX
+	ADDQ AX, CX
+	JMP  test4
 
 loop3:
-	MOVL  (AX), DX
-	IMULQ width+32(FP), DX
-	MOVL  4(AX), DX
-	BTSQ  $0x20, DX
-	ADDQ  $0x08, AX
-	DECQ  CX
-	JNZ   loop3
+	MOVL (AX), DX
+	BTSQ $0x20, DX
+	ADDQ size+32(FP), AX
 
-done4:
-	JMP done1
+test4:
+	CMPQ AX, CX
+	JB   loop3
+	JMP  done1
 
 next2:
-	CMPQ  AX, $0x01
-	JNE   next5
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), DX
-	MOVQ  samples_len+72(FP), BX
-	TESTQ BX, BX
-	JZ    done7
+	CMPQ AX, $0x01
+	JNE  next5
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), AX
+	MOVQ samples_base+8(FP), DX
+	MOVQ samples_len+16(FP), BX
+	ADDQ DX, BX
+	JMP  test7
 
 loop6:
 	MOVL    (DX), SI
-	IMULQ   width+32(FP), SI
-	MOVL    4(DX), DI
-	BTSQ    $0x20, DI
-	MOVBLZX (CX)(SI*1), SI
-	ADDQ    DI, (AX)(SI*8)
-	ADDQ    $0x08, DX
-	DECQ    BX
-	JNZ     loop6
+	BTSQ    $0x20, SI
+	MOVBLZX (DX)(AX*1), DI
+	ADDQ    SI, (CX)(DI*8)
+	ADDQ    size+32(FP), DX
 
-done7:
-	JMP done1
+test7:
+	CMPQ DX, BX
+	JB   loop6
+	JMP  done1
 
 next5:
-	CMPQ  AX, $0x02
-	JNE   next8
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), BX
-	MOVQ  samples_len+72(FP), SI
-	TESTQ SI, SI
-	JZ    done10
+	CMPQ AX, $0x02
+	JNE  next8
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), AX
+	MOVQ samples_base+8(FP), BX
+	MOVQ samples_len+16(FP), SI
+	ADDQ BX, SI
+	JMP  test10
 
 loop9:
 	MOVL    (BX), DI
-	IMULQ   width+32(FP), DI
-	MOVL    4(BX), R8
-	BTSQ    $0x20, R8
-	MOVBLZX (CX)(DI*1), R9
-	ADDQ    R8, (AX)(R9*8)
-	MOVBLZX (DX)(DI*1), R9
-	ADDQ    R8, 2048(AX)(R9*8)
-	ADDQ    $0x08, BX
-	DECQ    SI
-	JNZ     loop9
+	BTSQ    $0x20, DI
+	MOVBLZX (BX)(DX*1), R8
+	ADDQ    DI, (CX)(R8*8)
+	MOVBLZX (BX)(AX*1), R8
+	ADDQ    DI, 2048(CX)(R8*8)
+	ADDQ    size+32(FP), BX
 
-done10:
-	JMP done1
+test10:
+	CMPQ BX, SI
+	JB   loop9
+	JMP  done1
 
 next8:
-	CMPQ  AX, $0x03
-	JNE   next11
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), SI
-	MOVQ  samples_len+72(FP), DI
-	TESTQ DI, DI
-	JZ    done13
+	CMPQ AX, $0x03
+	JNE  next11
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), AX
+	MOVQ samples_base+8(FP), SI
+	MOVQ samples_len+16(FP), DI
+	ADDQ SI, DI
+	JMP  test13
 
 loop12:
 	MOVL    (SI), R8
-	IMULQ   width+32(FP), R8
-	MOVL    4(SI), R9
-	BTSQ    $0x20, R9
-	MOVBLZX (CX)(R8*1), R10
-	ADDQ    R9, (AX)(R10*8)
-	MOVBLZX (DX)(R8*1), R10
-	ADDQ    R9, 2048(AX)(R10*8)
-	MOVBLZX (BX)(R8*1), R10
-	ADDQ    R9, 4096(AX)(R10*8)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop12
+	BTSQ    $0x20, R8
+	MOVBLZX (SI)(DX*1), R9
+	ADDQ    R8, (CX)(R9*8)
+	MOVBLZX (SI)(BX*1), R9
+	ADDQ    R8, 2048(CX)(R9*8)
+	MOVBLZX (SI)(AX*1), R9
+	ADDQ    R8, 4096(CX)(R9*8)
+	ADDQ    size+32(FP), SI
 
-done13:
-	JMP done1
+test13:
+	CMPQ SI, DI
+	JB   loop12
+	JMP  done1
 
 next11:
-	CMPQ  AX, $0x04
-	JNE   next14
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), DI
-	MOVQ  samples_len+72(FP), R8
-	TESTQ R8, R8
-	JZ    done16
+	CMPQ AX, $0x04
+	JNE  next14
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+	MOVQ samples_base+8(FP), DI
+	MOVQ samples_len+16(FP), R8
+	ADDQ DI, R8
+	JMP  test16
 
 loop15:
 	MOVL    (DI), R9
-	IMULQ   width+32(FP), R9
-	MOVL    4(DI), R10
-	BTSQ    $0x20, R10
-	MOVBLZX (CX)(R9*1), R11
-	ADDQ    R10, (AX)(R11*8)
-	MOVBLZX (DX)(R9*1), R11
-	ADDQ    R10, 2048(AX)(R11*8)
-	MOVBLZX (BX)(R9*1), R11
-	ADDQ    R10, 4096(AX)(R11*8)
-	MOVBLZX (SI)(R9*1), R11
-	ADDQ    R10, 6144(AX)(R11*8)
-	ADDQ    $0x08, DI
-	DECQ    R8
-	JNZ     loop15
+	BTSQ    $0x20, R9
+	MOVBLZX (DI)(DX*1), R10
+	ADDQ    R9, (CX)(R10*8)
+	MOVBLZX (DI)(BX*1), R10
+	ADDQ    R9, 2048(CX)(R10*8)
+	MOVBLZX (DI)(SI*1), R10
+	ADDQ    R9, 4096(CX)(R10*8)
+	MOVBLZX (DI)(AX*1), R10
+	ADDQ    R9, 6144(CX)(R10*8)
+	ADDQ    size+32(FP), DI
 
-done16:
-	JMP done1
+test16:
+	CMPQ DI, R8
+	JB   loop15
+	JMP  done1
 
 next14:
-	CMPQ  AX, $0x05
-	JNE   next17
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  cells_base+8(FP), DI
-	ADDQ  32(AX), DI
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), R8
-	MOVQ  samples_len+72(FP), R9
-	TESTQ R9, R9
-	JZ    done19
+	CMPQ AX, $0x05
+	JNE  next17
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), AX
+	MOVQ samples_base+8(FP), R8
+	MOVQ samples_len+16(FP), R9
+	ADDQ R8, R9
+	JMP  test19
 
 loop18:
 	MOVL    (R8), R10
-	IMULQ   width+32(FP), R10
-	MOVL    4(R8), R11
-	BTSQ    $0x20, R11
-	MOVBLZX (CX)(R10*1), R12
-	ADDQ    R11, (AX)(R12*8)
-	MOVBLZX (DX)(R10*1), R12
-	ADDQ    R11, 2048(AX)(R12*8)
-	MOVBLZX (BX)(R10*1), R12
-	ADDQ    R11, 4096(AX)(R12*8)
-	MOVBLZX (SI)(R10*1), R12
-	ADDQ    R11, 6144(AX)(R12*8)
-	MOVBLZX (DI)(R10*1), R12
-	ADDQ    R11, 8192(AX)(R12*8)
-	ADDQ    $0x08, R8
-	DECQ    R9
-	JNZ     loop18
+	BTSQ    $0x20, R10
+	MOVBLZX (R8)(DX*1), R11
+	ADDQ    R10, (CX)(R11*8)
+	MOVBLZX (R8)(BX*1), R11
+	ADDQ    R10, 2048(CX)(R11*8)
+	MOVBLZX (R8)(SI*1), R11
+	ADDQ    R10, 4096(CX)(R11*8)
+	MOVBLZX (R8)(DI*1), R11
+	ADDQ    R10, 6144(CX)(R11*8)
+	MOVBLZX (R8)(AX*1), R11
+	ADDQ    R10, 8192(CX)(R11*8)
+	ADDQ    size+32(FP), R8
 
-done19:
-	JMP done1
+test19:
+	CMPQ R8, R9
+	JB   loop18
+	JMP  done1
 
 next17:
-	CMPQ  AX, $0x06
-	JNE   next20
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  cells_base+8(FP), DI
-	ADDQ  32(AX), DI
-	MOVQ  cells_base+8(FP), R8
-	ADDQ  40(AX), R8
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), R9
-	MOVQ  samples_len+72(FP), R10
-	TESTQ R10, R10
-	JZ    done22
+	CMPQ AX, $0x06
+	JNE  next20
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), AX
+	MOVQ samples_base+8(FP), R9
+	MOVQ samples_len+16(FP), R10
+	ADDQ R9, R10
+	JMP  test22
 
 loop21:
 	MOVL    (R9), R11
-	IMULQ   width+32(FP), R11
-	MOVL    4(R9), R12
-	BTSQ    $0x20, R12
-	MOVBLZX (CX)(R11*1), R13
-	ADDQ    R12, (AX)(R13*8)
-	MOVBLZX (DX)(R11*1), R13
-	ADDQ    R12, 2048(AX)(R13*8)
-	MOVBLZX (BX)(R11*1), R13
-	ADDQ    R12, 4096(AX)(R13*8)
-	MOVBLZX (SI)(R11*1), R13
-	ADDQ    R12, 6144(AX)(R13*8)
-	MOVBLZX (DI)(R11*1), R13
-	ADDQ    R12, 8192(AX)(R13*8)
-	MOVBLZX (R8)(R11*1), R13
-	ADDQ    R12, 10240(AX)(R13*8)
-	ADDQ    $0x08, R9
-	DECQ    R10
-	JNZ     loop21
+	BTSQ    $0x20, R11
+	MOVBLZX (R9)(DX*1), R12
+	ADDQ    R11, (CX)(R12*8)
+	MOVBLZX (R9)(BX*1), R12
+	ADDQ    R11, 2048(CX)(R12*8)
+	MOVBLZX (R9)(SI*1), R12
+	ADDQ    R11, 4096(CX)(R12*8)
+	MOVBLZX (R9)(DI*1), R12
+	ADDQ    R11, 6144(CX)(R12*8)
+	MOVBLZX (R9)(R8*1), R12
+	ADDQ    R11, 8192(CX)(R12*8)
+	MOVBLZX (R9)(AX*1), R12
+	ADDQ    R11, 10240(CX)(R12*8)
+	ADDQ    size+32(FP), R9
 
-done22:
-	JMP done1
+test22:
+	CMPQ R9, R10
+	JB   loop21
+	JMP  done1
 
 next20:
+	CMPQ AX, $0x07
+	JNE  next23
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 48(AX), AX
+	MOVQ samples_base+8(FP), R10
+	MOVQ samples_len+16(FP), R11
+	ADDQ R10, R11
+	JMP  test25
+
+loop24:
+	MOVL    (R10), R12
+	BTSQ    $0x20, R12
+	MOVBLZX (R10)(DX*1), R13
+	ADDQ    R12, (CX)(R13*8)
+	MOVBLZX (R10)(BX*1), R13
+	ADDQ    R12, 2048(CX)(R13*8)
+	MOVBLZX (R10)(SI*1), R13
+	ADDQ    R12, 4096(CX)(R13*8)
+	MOVBLZX (R10)(DI*1), R13
+	ADDQ    R12, 6144(CX)(R13*8)
+	MOVBLZX (R10)(R8*1), R13
+	ADDQ    R12, 8192(CX)(R13*8)
+	MOVBLZX (R10)(R9*1), R13
+	ADDQ    R12, 10240(CX)(R13*8)
+	MOVBLZX (R10)(AX*1), R13
+	ADDQ    R12, 12288(CX)(R13*8)
+	ADDQ    size+32(FP), R10
+
+test25:
+	CMPQ R10, R11
+	JB   loop24
+	JMP  done1
+
+next23:
+	CMPQ AX, $0x08
+	JNE  next26
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 48(AX), R10
+	MOVQ 56(AX), AX
+	MOVQ samples_base+8(FP), R11
+	MOVQ samples_len+16(FP), R12
+	ADDQ R11, R12
+	JMP  test28
+
+loop27:
+	MOVL    (R11), R13
+	BTSQ    $0x20, R13
+	MOVBLZX (R11)(DX*1), R14
+	ADDQ    R13, (CX)(R14*8)
+	MOVBLZX (R11)(BX*1), R14
+	ADDQ    R13, 2048(CX)(R14*8)
+	MOVBLZX (R11)(SI*1), R14
+	ADDQ    R13, 4096(CX)(R14*8)
+	MOVBLZX (R11)(DI*1), R14
+	ADDQ    R13, 6144(CX)(R14*8)
+	MOVBLZX (R11)(R8*1), R14
+	ADDQ    R13, 8192(CX)(R14*8)
+	MOVBLZX (R11)(R9*1), R14
+	ADDQ    R13, 10240(CX)(R14*8)
+	MOVBLZX (R11)(R10*1), R14
+	ADDQ    R13, 12288(CX)(R14*8)
+	MOVBLZX (R11)(AX*1), R14
+	ADDQ    R13, 14336(CX)(R14*8)
+	ADDQ    size+32(FP), R11
+
+test28:
+	CMPQ R11, R12
+	JB   loop27
+	JMP  done1
+
+next26:
 done1:
 	VZEROUPPER
 	RET
 
-// func countAVX512(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64)
+// func countAVX512(histograms *[8][256]uint64, samples []uint8, size int, offsets []int)
 // Requires: AVX
-TEXT ·countAVX512(SB), NOSPLIT, $0-88
-	MOVQ  columns_len+48(FP), AX
-	CMPQ  AX, $0x00
-	JNE   next2
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), AX
-	MOVQ  samples_len+72(FP), CX
-	TESTQ CX, CX
-	JZ    done4
+TEXT ·countAVX512(SB), NOSPLIT, $0-64
+	MOVQ offsets_len+48(FP), AX
+	CMPQ AX, $0x00
+	JNE  next2
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), AX
+	MOVQ samples_base+8(FP), AX
+	MOVQ samples_len+16(FP), CX
+	ADDQ AX, CX
+	JMP  test4
 
 loop3:
-	MOVL  (AX), DX
-	IMULQ width+32(FP), DX
-	MOVL  4(AX), DX
-	BTSQ  $0x20, DX
-	ADDQ  $0x08, AX
-	DECQ  CX
-	JNZ   loop3
+	MOVL (AX), DX
+	BTSQ $0x20, DX
+	ADDQ size+32(FP), AX
 
-done4:
-	JMP done1
+test4:
+	CMPQ AX, CX
+	JB   loop3
+	JMP  done1
 
 next2:
-	CMPQ  AX, $0x01
-	JNE   next5
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), DX
-	MOVQ  samples_len+72(FP), BX
-	TESTQ BX, BX
-	JZ    done7
+	CMPQ AX, $0x01
+	JNE  next5
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), AX
+	MOVQ samples_base+8(FP), DX
+	MOVQ samples_len+16(FP), BX
+	ADDQ DX, BX
+	JMP  test7
 
 loop6:
 	MOVL    (DX), SI
-	IMULQ   width+32(FP), SI
-	MOVL    4(DX), DI
-	BTSQ    $0x20, DI
-	MOVBLZX (CX)(SI*1), SI
-	ADDQ    DI, (AX)(SI*8)
-	ADDQ    $0x08, DX
-	DECQ    BX
-	JNZ     loop6
+	BTSQ    $0x20, SI
+	MOVBLZX (DX)(AX*1), DI
+	ADDQ    SI, (CX)(DI*8)
+	ADDQ    size+32(FP), DX
 
-done7:
-	JMP done1
+test7:
+	CMPQ DX, BX
+	JB   loop6
+	JMP  done1
 
 next5:
-	CMPQ  AX, $0x02
-	JNE   next8
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), BX
-	MOVQ  samples_len+72(FP), SI
-	TESTQ SI, SI
-	JZ    done10
+	CMPQ AX, $0x02
+	JNE  next8
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), AX
+	MOVQ samples_base+8(FP), BX
+	MOVQ samples_len+16(FP), SI
+	ADDQ BX, SI
+	JMP  test10
 
 loop9:
 	MOVL    (BX), DI
-	IMULQ   width+32(FP), DI
-	MOVL    4(BX), R8
-	BTSQ    $0x20, R8
-	MOVBLZX (CX)(DI*1), R9
-	ADDQ    R8, (AX)(R9*8)
-	MOVBLZX (DX)(DI*1), R9
-	ADDQ    R8, 2048(AX)(R9*8)
-	ADDQ    $0x08, BX
-	DECQ    SI
-	JNZ     loop9
+	BTSQ    $0x20, DI
+	MOVBLZX (BX)(DX*1), R8
+	ADDQ    DI, (CX)(R8*8)
+	MOVBLZX (BX)(AX*1), R8
+	ADDQ    DI, 2048(CX)(R8*8)
+	ADDQ    size+32(FP), BX
 
-done10:
-	JMP done1
+test10:
+	CMPQ BX, SI
+	JB   loop9
+	JMP  done1
 
 next8:
-	CMPQ  AX, $0x03
-	JNE   next11
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), SI
-	MOVQ  samples_len+72(FP), DI
-	TESTQ DI, DI
-	JZ    done13
+	CMPQ AX, $0x03
+	JNE  next11
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), AX
+	MOVQ samples_base+8(FP), SI
+	MOVQ samples_len+16(FP), DI
+	ADDQ SI, DI
+	JMP  test13
 
 loop12:
 	MOVL    (SI), R8
-	IMULQ   width+32(FP), R8
-	MOVL    4(SI), R9
-	BTSQ    $0x20, R9
-	MOVBLZX (CX)(R8*1), R10
-	ADDQ    R9, (AX)(R10*8)
-	MOVBLZX (DX)(R8*1), R10
-	ADDQ    R9, 2048(AX)(R10*8)
-	MOVBLZX (BX)(R8*1), R10
-	ADDQ    R9, 4096(AX)(R10*8)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop12
+	BTSQ    $0x20, R8
+	MOVBLZX (SI)(DX*1), R9
+	ADDQ    R8, (CX)(R9*8)
+	MOVBLZX (SI)(BX*1), R9
+	ADDQ    R8, 2048(CX)(R9*8)
+	MOVBLZX (SI)(AX*1), R9
+	ADDQ    R8, 4096(CX)(R9*8)
+	ADDQ    size+32(FP), SI
 
-done13:
-	JMP done1
+test13:
+	CMPQ SI, DI
+	JB   loop12
+	JMP  done1
 
 next11:
-	CMPQ  AX, $0x04
-	JNE   next14
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), DI
-	MOVQ  samples_len+72(FP), R8
-	TESTQ R8, R8
-	JZ    done16
+	CMPQ AX, $0x04
+	JNE  next14
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), AX
+	MOVQ samples_base+8(FP), DI
+	MOVQ samples_len+16(FP), R8
+	ADDQ DI, R8
+	JMP  test16
 
 loop15:
 	MOVL    (DI), R9
-	IMULQ   width+32(FP), R9
-	MOVL    4(DI), R10
-	BTSQ    $0x20, R10
-	MOVBLZX (CX)(R9*1), R11
-	ADDQ    R10, (AX)(R11*8)
-	MOVBLZX (DX)(R9*1), R11
-	ADDQ    R10, 2048(AX)(R11*8)
-	MOVBLZX (BX)(R9*1), R11
-	ADDQ    R10, 4096(AX)(R11*8)
-	MOVBLZX (SI)(R9*1), R11
-	ADDQ    R10, 6144(AX)(R11*8)
-	ADDQ    $0x08, DI
-	DECQ    R8
-	JNZ     loop15
+	BTSQ    $0x20, R9
+	MOVBLZX (DI)(DX*1), R10
+	ADDQ    R9, (CX)(R10*8)
+	MOVBLZX (DI)(BX*1), R10
+	ADDQ    R9, 2048(CX)(R10*8)
+	MOVBLZX (DI)(SI*1), R10
+	ADDQ    R9, 4096(CX)(R10*8)
+	MOVBLZX (DI)(AX*1), R10
+	ADDQ    R9, 6144(CX)(R10*8)
+	ADDQ    size+32(FP), DI
 
-done16:
-	JMP done1
+test16:
+	CMPQ DI, R8
+	JB   loop15
+	JMP  done1
 
 next14:
-	CMPQ  AX, $0x05
-	JNE   next17
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  cells_base+8(FP), DI
-	ADDQ  32(AX), DI
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), R8
-	MOVQ  samples_len+72(FP), R9
-	TESTQ R9, R9
-	JZ    done19
+	CMPQ AX, $0x05
+	JNE  next17
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), AX
+	MOVQ samples_base+8(FP), R8
+	MOVQ samples_len+16(FP), R9
+	ADDQ R8, R9
+	JMP  test19
 
 loop18:
 	MOVL    (R8), R10
-	IMULQ   width+32(FP), R10
-	MOVL    4(R8), R11
-	BTSQ    $0x20, R11
-	MOVBLZX (CX)(R10*1), R12
-	ADDQ    R11, (AX)(R12*8)
-	MOVBLZX (DX)(R10*1), R12
-	ADDQ    R11, 2048(AX)(R12*8)
-	MOVBLZX (BX)(R10*1), R12
-	ADDQ    R11, 4096(AX)(R12*8)
-	MOVBLZX (SI)(R10*1), R12
-	ADDQ    R11, 6144(AX)(R12*8)
-	MOVBLZX (DI)(R10*1), R12
-	ADDQ    R11, 8192(AX)(R12*8)
-	ADDQ    $0x08, R8
-	DECQ    R9
-	JNZ     loop18
+	BTSQ    $0x20, R10
+	MOVBLZX (R8)(DX*1), R11
+	ADDQ    R10, (CX)(R11*8)
+	MOVBLZX (R8)(BX*1), R11
+	ADDQ    R10, 2048(CX)(R11*8)
+	MOVBLZX (R8)(SI*1), R11
+	ADDQ    R10, 4096(CX)(R11*8)
+	MOVBLZX (R8)(DI*1), R11
+	ADDQ    R10, 6144(CX)(R11*8)
+	MOVBLZX (R8)(AX*1), R11
+	ADDQ    R10, 8192(CX)(R11*8)
+	ADDQ    size+32(FP), R8
 
-done19:
-	JMP done1
+test19:
+	CMPQ R8, R9
+	JB   loop18
+	JMP  done1
 
 next17:
-	CMPQ  AX, $0x06
-	JNE   next20
-	MOVQ  columns_base+40(FP), AX
-	MOVQ  cells_base+8(FP), CX
-	ADDQ  (AX), CX
-	MOVQ  cells_base+8(FP), DX
-	ADDQ  8(AX), DX
-	MOVQ  cells_base+8(FP), BX
-	ADDQ  16(AX), BX
-	MOVQ  cells_base+8(FP), SI
-	ADDQ  24(AX), SI
-	MOVQ  cells_base+8(FP), DI
-	ADDQ  32(AX), DI
-	MOVQ  cells_base+8(FP), R8
-	ADDQ  40(AX), R8
-	MOVQ  histograms+0(FP), AX
-	MOVQ  samples_base+64(FP), R9
-	MOVQ  samples_len+72(FP), R10
-	TESTQ R10, R10
-	JZ    done22
+	CMPQ AX, $0x06
+	JNE  next20
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), AX
+	MOVQ samples_base+8(FP), R9
+	MOVQ samples_len+16(FP), R10
+	ADDQ R9, R10
+	JMP  test22
 
 loop21:
 	MOVL    (R9), R11
-	IMULQ   width+32(FP), R11
-	MOVL    4(R9), R12
-	BTSQ    $0x20, R12
-	MOVBLZX (CX)(R11*1), R13
-	ADDQ    R12, (AX)(R13*8)
-	MOVBLZX (DX)(R11*1), R13
-	ADDQ    R12, 2048(AX)(R13*8)
-	MOVBLZX (BX)(R11*1), R13
-	ADDQ    R12, 4096(AX)(R13*8)
-	MOVBLZX (SI)(R11*1), R13
-	ADDQ    R12, 6144(AX)(R13*8)
-	MOVBLZX (DI)(R11*1), R13
-	ADDQ    R12, 8192(AX)(R13*8)
-	MOVBLZX (R8)(R11*1), R13
-	ADDQ    R12, 10240(AX)(R13*8)
-	ADDQ    $0x08, R9
-	DECQ    R10
-	JNZ     loop21
+	BTSQ    $0x20, R11
+	MOVBLZX (R9)(DX*1), R12
+	ADDQ    R11, (CX)(R12*8)
+	MOVBLZX (R9)(BX*1), R12
+	ADDQ    R11, 2048(CX)(R12*8)
+	MOVBLZX (R9)(SI*1), R12
+	ADDQ    R11, 4096(CX)(R12*8)
+	MOVBLZX (R9)(DI*1), R12
+	ADDQ    R11, 6144(CX)(R12*8)
+	MOVBLZX (R9)(R8*1), R12
+	ADDQ    R11, 8192(CX)(R12*8)
+	MOVBLZX (R9)(AX*1), R12
+	ADDQ    R11, 10240(CX)(R12*8)
+	ADDQ    size+32(FP), R9
 
-done22:
-	JMP done1
+test22:
+	CMPQ R9, R10
+	JB   loop21
+	JMP  done1
 
 next20:
+	CMPQ AX, $0x07
+	JNE  next23
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 48(AX), AX
+	MOVQ samples_base+8(FP), R10
+	MOVQ samples_len+16(FP), R11
+	ADDQ R10, R11
+	JMP  test25
+
+loop24:
+	MOVL    (R10), R12
+	BTSQ    $0x20, R12
+	MOVBLZX (R10)(DX*1), R13
+	ADDQ    R12, (CX)(R13*8)
+	MOVBLZX (R10)(BX*1), R13
+	ADDQ    R12, 2048(CX)(R13*8)
+	MOVBLZX (R10)(SI*1), R13
+	ADDQ    R12, 4096(CX)(R13*8)
+	MOVBLZX (R10)(DI*1), R13
+	ADDQ    R12, 6144(CX)(R13*8)
+	MOVBLZX (R10)(R8*1), R13
+	ADDQ    R12, 8192(CX)(R13*8)
+	MOVBLZX (R10)(R9*1), R13
+	ADDQ    R12, 10240(CX)(R13*8)
+	MOVBLZX (R10)(AX*1), R13
+	ADDQ    R12, 12288(CX)(R13*8)
+	ADDQ    size+32(FP), R10
+
+test25:
+	CMPQ R10, R11
+	JB   loop24
+	JMP  done1
+
+next23:
+	CMPQ AX, $0x08
+	JNE  next26
+	MOVQ offsets_base+40(FP), AX
+	MOVQ histograms+0(FP), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 32(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 48(AX), R10
+	MOVQ 56(AX), AX
+	MOVQ samples_base+8(FP), R11
+	MOVQ samples_len+16(FP), R12
+	ADDQ R11, R12
+	JMP  test28
+
+loop27:
+	MOVL    (R11), R13
+	BTSQ    $0x20, R13
+	MOVBLZX (R11)(DX*1), R14
+	ADDQ    R13, (CX)(R14*8)
+	MOVBLZX (R11)(BX*1), R14
+	ADDQ    R13, 2048(CX)(R14*8)
+	MOVBLZX (R11)(SI*1), R14
+	ADDQ    R13, 4096(CX)(R14*8)
+	MOVBLZX (R11)(DI*1), R14
+	ADDQ    R13, 6144(CX)(R14*8)
+	MOVBLZX (R11)(R8*1), R14
+	ADDQ    R13, 8192(CX)(R14*8)
+	MOVBLZX (R11)(R9*1), R14
+	ADDQ    R13, 10240(CX)(R14*8)
+	MOVBLZX (R11)(R10*1), R14
+	ADDQ    R13, 12288(CX)(R14*8)
+	MOVBLZX (R11)(AX*1), R14
+	ADDQ    R13, 14336(CX)(R14*8)
+	ADDQ    size+32(FP), R11
+
+test28:
+	CMPQ R11, R12
+	JB   loop27
+	JMP  done1
+
+next26:
 done1:
+	VZEROUPPER
+	RET
+
+// func divideAVX2(dst []uint8, samples []uint8, size int, offset int, first int, span int, rightStart int)
+// Requires: AVX, CMOV
+TEXT ·divideAVX2(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ rightStart+80(FP), CX
+	MOVQ size+48(FP), DX
+	MOVQ offset+56(FP), BX
+	MOVQ first+64(FP), SI
+	MOVQ span+72(FP), DI
+	ADDQ AX, CX
+	MOVQ samples_base+24(FP), R8
+	MOVQ samples_len+32(FP), R9
+	ADDQ R8, R9
+	JMP  test2
+
+loop1:
+	MOVBLZX (R8)(BX*1), R10
+	LEAQ    (AX)(DX*1), R12
+	LEAQ    (CX)(DX*1), R13
+	MOVQ    AX, R11
+	SUBQ    SI, R10
+	CMPQ    R10, DI
+	CMOVQHI CX, R11
+	CMOVQHI R13, CX
+	CMOVQLS R12, AX
+	XORQ    R10, R10
+
+copy3:
+	VMOVUPS (R8)(R10*1), X0
+	VMOVUPS X0, (R11)(R10*1)
+	ADDQ    $0x10, R10
+	CMPQ    R10, DX
+	JLT     copy3
+	ADDQ    size+48(FP), R8
+
+test2:
+	CMPQ R8, R9
+	JB   loop1
+	VZEROUPPER
+	RET
+
+// func divideAVX512(dst []uint8, samples []uint8, size int, offset int, first int, span int, rightStart int)
+// Requires: AVX, CMOV
+TEXT ·divideAVX512(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ rightStart+80(FP), CX
+	MOVQ size+48(FP), DX
+	MOVQ offset+56(FP), BX
+	MOVQ first+64(FP), SI
+	MOVQ span+72(FP), DI
+	ADDQ AX, CX
+	MOVQ samples_base+24(FP), R8
+	MOVQ samples_len+32(FP), R9
+	ADDQ R8, R9
+	JMP  test2
+
+loop1:
+	MOVBLZX (R8)(BX*1), R10
+	LEAQ    (AX)(DX*1), R12
+	LEAQ    (CX)(DX*1), R13
+	MOVQ    AX, R11
+	SUBQ    SI, R10
+	CMPQ    R10, DI
+	CMOVQHI CX, R11
+	CMOVQHI R13, CX
+	CMOVQLS R12, AX
+	XORQ    R10, R10
+
+copy3:
+	VMOVUPS (R8)(R10*1), X0
+	VMOVUPS X0, (R11)(R10*1)
+	ADDQ    $0x10, R10
+	CMPQ    R10, DX
+	JLT     copy3
+	ADDQ    size+48(FP), R8
+
+test2:
+	CMPQ R8, R9
+	JB   loop1
 	VZEROUPPER
 	RET
 
@@ -1483,208 +1665,212 @@ done1:
 	VZEROUPPER
 	RET
 
-// func walkRowsAVX2(sums *[256]uint64, n int, keys []uint8, steps []uint64, values []uint64, crown *[64]uint8, root int, depth int)
+// func crossCrownAVX2(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32)
 // Requires: AVX, AVX2
-TEXT ·walkRowsAVX2(SB), NOSPLIT, $256-112
-	MOVQ steps_base+40(FP), AX
-	MOVQ crown+88(FP), DX
-	MOVQ root+96(FP), CX
-	LEAQ (AX)(CX*8), CX
-	MOVQ keys_base+16(FP), BX
-	XORQ SI, SI
+TEXT ·crossCrownAVX2(SB), NOSPLIT, $32-84
+	MOVQ places_base+0(FP), AX
+	MOVQ keys_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ lasts+72(FP), BX
+	MOVQ places_len+8(FP), DI
+	XORQ R8, R8
+	MOVL root+80(FP), SI
+	LEAQ (DX)(SI*8), DX
+	ADDQ $0x0000001f, DI
+	JMP  test2
 
 loop1:
 	VXORPS         Y0, Y0, Y0
-	MOVL           4(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	VBROADCASTI128 1(DX), Y2
+	MOVL           4(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	VBROADCASTI128 1(BX), Y2
 	VPSHUFB        Y0, Y2, Y2
 	VPADDB         Y0, Y0, Y0
 	VPADDB         x0101010101010101<>+0(SB), Y0, Y0
 	VPMINUB        Y2, Y1, Y2
 	VPCMPEQB       Y2, Y1, Y2
 	VPADDB         Y2, Y0, Y0
-	MOVL           20(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	MOVL           12(CX), DI
-	VPBLENDVB      Y2, (BX)(DI*1), Y1, Y1
-	VBROADCASTI128 2(DX), Y3
+	MOVL           20(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	MOVL           12(DX), SI
+	VPBLENDVB      Y2, (CX)(SI*1), Y1, Y1
+	VBROADCASTI128 2(BX), Y3
 	VPSHUFB        Y0, Y3, Y3
 	VPADDB         Y0, Y0, Y0
 	VPADDB         x0101010101010101<>+0(SB), Y0, Y0
 	VPMINUB        Y3, Y1, Y3
 	VPCMPEQB       Y3, Y1, Y3
 	VPADDB         Y3, Y0, Y0
-	MOVL           52(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	MOVL           44(CX), DI
-	VPBLENDVB      Y3, (BX)(DI*1), Y1, Y1
-	MOVL           36(CX), DI
-	VMOVUPS        (BX)(DI*1), Y4
-	MOVL           28(CX), DI
-	VPBLENDVB      Y3, (BX)(DI*1), Y4, Y4
+	MOVL           52(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	MOVL           44(DX), SI
+	VPBLENDVB      Y3, (CX)(SI*1), Y1, Y1
+	MOVL           36(DX), SI
+	VMOVUPS        (CX)(SI*1), Y4
+	MOVL           28(DX), SI
+	VPBLENDVB      Y3, (CX)(SI*1), Y4, Y4
 	VPBLENDVB      Y2, Y4, Y1, Y1
-	VBROADCASTI128 4(DX), Y4
+	VBROADCASTI128 4(BX), Y4
 	VPSHUFB        Y0, Y4, Y4
 	VPADDB         Y0, Y0, Y0
 	VPADDB         x0101010101010101<>+0(SB), Y0, Y0
 	VPMINUB        Y4, Y1, Y4
 	VPCMPEQB       Y4, Y1, Y4
 	VPADDB         Y4, Y0, Y0
-	MOVL           116(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	MOVL           108(CX), DI
-	VPBLENDVB      Y4, (BX)(DI*1), Y1, Y1
-	MOVL           100(CX), DI
-	VMOVUPS        (BX)(DI*1), Y5
-	MOVL           92(CX), DI
-	VPBLENDVB      Y4, (BX)(DI*1), Y5, Y5
+	MOVL           116(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	MOVL           108(DX), SI
+	VPBLENDVB      Y4, (CX)(SI*1), Y1, Y1
+	MOVL           100(DX), SI
+	VMOVUPS        (CX)(SI*1), Y5
+	MOVL           92(DX), SI
+	VPBLENDVB      Y4, (CX)(SI*1), Y5, Y5
 	VPBLENDVB      Y3, Y5, Y1, Y1
-	MOVL           84(CX), DI
-	VMOVUPS        (BX)(DI*1), Y5
-	MOVL           76(CX), DI
-	VPBLENDVB      Y4, (BX)(DI*1), Y5, Y5
-	MOVL           68(CX), DI
-	VMOVUPS        (BX)(DI*1), Y6
-	MOVL           60(CX), DI
-	VPBLENDVB      Y4, (BX)(DI*1), Y6, Y6
+	MOVL           84(DX), SI
+	VMOVUPS        (CX)(SI*1), Y5
+	MOVL           76(DX), SI
+	VPBLENDVB      Y4, (CX)(SI*1), Y5, Y5
+	MOVL           68(DX), SI
+	VMOVUPS        (CX)(SI*1), Y6
+	MOVL           60(DX), SI
+	VPBLENDVB      Y4, (CX)(SI*1), Y6, Y6
 	VPBLENDVB      Y3, Y6, Y5, Y5
 	VPBLENDVB      Y2, Y5, Y1, Y1
-	VBROADCASTI128 8(DX), Y5
+	VBROADCASTI128 8(BX), Y5
 	VPSHUFB        Y0, Y5, Y5
 	VPADDB         Y0, Y0, Y0
 	VPADDB         x0101010101010101<>+0(SB), Y0, Y0
 	VPMINUB        Y5, Y1, Y5
 	VPCMPEQB       Y5, Y1, Y5
 	VPADDB         Y5, Y0, Y0
-	MOVL           244(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	MOVL           236(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y1, Y1
-	MOVL           228(CX), DI
-	VMOVUPS        (BX)(DI*1), Y6
-	MOVL           220(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y6, Y6
+	MOVL           244(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	MOVL           236(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y1, Y1
+	MOVL           228(DX), SI
+	VMOVUPS        (CX)(SI*1), Y6
+	MOVL           220(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y6, Y6
 	VPBLENDVB      Y4, Y6, Y1, Y1
-	MOVL           212(CX), DI
-	VMOVUPS        (BX)(DI*1), Y6
-	MOVL           204(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y6, Y6
-	MOVL           196(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           188(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y7, Y7
+	MOVL           212(DX), SI
+	VMOVUPS        (CX)(SI*1), Y6
+	MOVL           204(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y6, Y6
+	MOVL           196(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           188(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y7, Y7
 	VPBLENDVB      Y4, Y7, Y6, Y6
 	VPBLENDVB      Y3, Y6, Y1, Y1
-	MOVL           180(CX), DI
-	VMOVUPS        (BX)(DI*1), Y6
-	MOVL           172(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y6, Y6
-	MOVL           164(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           156(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y7, Y7
+	MOVL           180(DX), SI
+	VMOVUPS        (CX)(SI*1), Y6
+	MOVL           172(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y6, Y6
+	MOVL           164(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           156(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y7, Y7
 	VPBLENDVB      Y4, Y7, Y6, Y6
-	MOVL           148(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           140(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y7, Y7
-	MOVL           132(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           124(CX), DI
-	VPBLENDVB      Y5, (BX)(DI*1), Y8, Y8
+	MOVL           148(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           140(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y7, Y7
+	MOVL           132(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           124(DX), SI
+	VPBLENDVB      Y5, (CX)(SI*1), Y8, Y8
 	VPBLENDVB      Y4, Y8, Y7, Y7
 	VPBLENDVB      Y3, Y7, Y6, Y6
 	VPBLENDVB      Y2, Y6, Y1, Y1
-	VBROADCASTI128 16(DX), Y6
+	VBROADCASTI128 16(BX), Y6
 	VPSHUFB        Y0, Y6, Y6
 	VPADDB         Y0, Y0, Y0
 	VPADDB         x0101010101010101<>+0(SB), Y0, Y0
 	VPMINUB        Y6, Y1, Y6
 	VPCMPEQB       Y6, Y1, Y6
 	VPADDB         Y6, Y0, Y0
-	MOVL           500(CX), DI
-	VMOVUPS        (BX)(DI*1), Y1
-	MOVL           492(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y1, Y1
-	MOVL           484(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           476(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y7, Y7
+	MOVL           500(DX), SI
+	VMOVUPS        (CX)(SI*1), Y1
+	MOVL           492(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y1, Y1
+	MOVL           484(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           476(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y7, Y7
 	VPBLENDVB      Y5, Y7, Y1, Y1
-	MOVL           468(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           460(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y7, Y7
-	MOVL           452(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           444(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
+	MOVL           468(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           460(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y7, Y7
+	MOVL           452(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           444(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
 	VPBLENDVB      Y5, Y8, Y7, Y7
 	VPBLENDVB      Y4, Y7, Y1, Y1
-	MOVL           436(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           428(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y7, Y7
-	MOVL           420(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           412(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
+	MOVL           436(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           428(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y7, Y7
+	MOVL           420(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           412(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
 	VPBLENDVB      Y5, Y8, Y7, Y7
-	MOVL           404(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           396(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
-	MOVL           388(CX), DI
-	VMOVUPS        (BX)(DI*1), Y9
-	MOVL           380(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y9, Y9
+	MOVL           404(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           396(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
+	MOVL           388(DX), SI
+	VMOVUPS        (CX)(SI*1), Y9
+	MOVL           380(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y9, Y9
 	VPBLENDVB      Y5, Y9, Y8, Y8
 	VPBLENDVB      Y4, Y8, Y7, Y7
 	VPBLENDVB      Y3, Y7, Y1, Y1
-	MOVL           372(CX), DI
-	VMOVUPS        (BX)(DI*1), Y7
-	MOVL           364(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y7, Y7
-	MOVL           356(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           348(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
+	MOVL           372(DX), SI
+	VMOVUPS        (CX)(SI*1), Y7
+	MOVL           364(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y7, Y7
+	MOVL           356(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           348(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
 	VPBLENDVB      Y5, Y8, Y7, Y7
-	MOVL           340(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           332(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
-	MOVL           324(CX), DI
-	VMOVUPS        (BX)(DI*1), Y9
-	MOVL           316(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y9, Y9
+	MOVL           340(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           332(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
+	MOVL           324(DX), SI
+	VMOVUPS        (CX)(SI*1), Y9
+	MOVL           316(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y9, Y9
 	VPBLENDVB      Y5, Y9, Y8, Y8
 	VPBLENDVB      Y4, Y8, Y7, Y7
-	MOVL           308(CX), DI
-	VMOVUPS        (BX)(DI*1), Y8
-	MOVL           300(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y8, Y8
-	MOVL           292(CX), DI
-	VMOVUPS        (BX)(DI*1), Y9
-	MOVL           284(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y9, Y9
+	MOVL           308(DX), SI
+	VMOVUPS        (CX)(SI*1), Y8
+	MOVL           300(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y8, Y8
+	MOVL           292(DX), SI
+	VMOVUPS        (CX)(SI*1), Y9
+	MOVL           284(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y9, Y9
 	VPBLENDVB      Y5, Y9, Y8, Y8
-	MOVL           276(CX), DI
-	VMOVUPS        (BX)(DI*1), Y9
-	MOVL           268(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y9, Y9
-	MOVL           260(CX), DI
-	VMOVUPS        (BX)(DI*1), Y10
-	MOVL           252(CX), DI
-	VPBLENDVB      Y6, (BX)(DI*1), Y10, Y10
+	MOVL           276(DX), SI
+	VMOVUPS        (CX)(SI*1), Y9
+	MOVL           268(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y9, Y9
+	MOVL           260(DX), SI
+	VMOVUPS        (CX)(SI*1), Y10
+	MOVL           252(DX), SI
+	VPBLENDVB      Y6, (CX)(SI*1), Y10, Y10
 	VPBLENDVB      Y5, Y10, Y9, Y9
 	VPBLENDVB      Y4, Y9, Y8, Y8
 	VPBLENDVB      Y3, Y8, Y7, Y7
 	VPBLENDVB      Y2, Y7, Y1, Y1
-	VBROADCASTI128 48(DX), Y3
+	VBROADCASTI128 48(BX), Y3
 	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTI128 32(DX), Y4
+	VBROADCASTI128 32(BX), Y4
 	VPSHUFB        Y0, Y4, Y4
 	VPBLENDVB      Y2, Y4, Y3, Y3
 	VPADDB         Y0, Y0, Y0
@@ -1693,104 +1879,27 @@ loop1:
 	VPCMPEQB       Y2, Y1, Y2
 	VPADDB         Y2, Y0, Y0
 	VPADDB         x3f3f3f3f3f3f3f3f<>+0(SB), Y0, Y0
-	VMOVUPS        Y0, (SP)(SI*1)
-	ADDQ           $0x20, BX
-	ADDQ           $0x20, SI
-	CMPQ           SI, n+8(FP)
-	JLT            loop1
-	MOVQ           keys_base+16(FP), CX
-	XORQ           DX, DX
+	VMOVUPS        Y0, (SP)
+	VBROADCASTSS   root+80(FP), Y0
+	VPMOVZXBD      (SP), Y1
+	VPADDD         Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(R8*4)
+	VPMOVZXBD      8(SP), Y1
+	VPADDD         Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(R8*4)
+	VPMOVZXBD      16(SP), Y1
+	VPADDD         Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(R8*4)
+	VPMOVZXBD      24(SP), Y1
+	VPADDD         Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(R8*4)
+	ADDQ           $0x20, CX
+	ADDQ           $0x00000020, R8
 
-loop2:
-	MOVQ    root+96(FP), BX
-	MOVBLZX (SP)(DX*1), SI
-	ADDQ    BX, SI
-	MOVBLZX 1(SP)(DX*1), DI
-	ADDQ    BX, DI
-	MOVBLZX 2(SP)(DX*1), R8
-	ADDQ    BX, R8
-	MOVBLZX 3(SP)(DX*1), R9
-	ADDQ    BX, R9
-	MOVBLZX 4(SP)(DX*1), R10
-	ADDQ    BX, R10
-	MOVBLZX 5(SP)(DX*1), R11
-	ADDQ    BX, R11
-	MOVBLZX 6(SP)(DX*1), R12
-	ADDQ    BX, R12
-	MOVBLZX 7(SP)(DX*1), R13
-	ADDQ    BX, R13
-	MOVQ    depth+104(FP), BX
-	SUBQ    $0x06, BX
-	TESTQ   BX, BX
-	JZ      done4
-
-loop3:
-	MOVL    4(AX)(SI*8), R14
-	MOVL    (AX)(SI*8), SI
-	MOVBLZX (CX)(R14*1), R14
-	ADDL    R14, SI
-	SHRL    $0x08, SI
-	MOVL    4(AX)(DI*8), R14
-	MOVL    (AX)(DI*8), DI
-	MOVBLZX 1(CX)(R14*1), R14
-	ADDL    R14, DI
-	SHRL    $0x08, DI
-	MOVL    4(AX)(R8*8), R14
-	MOVL    (AX)(R8*8), R8
-	MOVBLZX 2(CX)(R14*1), R14
-	ADDL    R14, R8
-	SHRL    $0x08, R8
-	MOVL    4(AX)(R9*8), R14
-	MOVL    (AX)(R9*8), R9
-	MOVBLZX 3(CX)(R14*1), R14
-	ADDL    R14, R9
-	SHRL    $0x08, R9
-	MOVL    4(AX)(R10*8), R14
-	MOVL    (AX)(R10*8), R10
-	MOVBLZX 4(CX)(R14*1), R14
-	ADDL    R14, R10
-	SHRL    $0x08, R10
-	MOVL    4(AX)(R11*8), R14
-	MOVL    (AX)(R11*8), R11
-	MOVBLZX 5(CX)(R14*1), R14
-	ADDL    R14, R11
-	SHRL    $0x08, R11
-	MOVL    4(AX)(R12*8), R14
-	MOVL    (AX)(R12*8), R12
-	MOVBLZX 6(CX)(R14*1), R14
-	ADDL    R14, R12
-	SHRL    $0x08, R12
-	MOVL    4(AX)(R13*8), R14
-	MOVL    (AX)(R13*8), R13
-	MOVBLZX 7(CX)(R14*1), R14
-	ADDL    R14, R13
-	SHRL    $0x08, R13
-	DECQ    BX
-	JNZ     loop3
-
-done4:
-	MOVQ values_base+64(FP), BX
-	MOVQ sums+0(FP), R14
-	MOVQ (BX)(SI*8), SI
-	ADDQ SI, (R14)(DX*8)
-	MOVQ (BX)(DI*8), DI
-	ADDQ DI, 8(R14)(DX*8)
-	MOVQ (BX)(R8*8), R8
-	ADDQ R8, 16(R14)(DX*8)
-	MOVQ (BX)(R9*8), R9
-	ADDQ R9, 24(R14)(DX*8)
-	MOVQ (BX)(R10*8), R10
-	ADDQ R10, 32(R14)(DX*8)
-	MOVQ (BX)(R11*8), R11
-	ADDQ R11, 40(R14)(DX*8)
-	MOVQ (BX)(R12*8), R12
-	ADDQ R12, 48(R14)(DX*8)
-	MOVQ (BX)(R13*8), R13
-	ADDQ R13, 56(R14)(DX*8)
-	ADDQ $0x08, CX
-	ADDQ $0x08, DX
-	CMPQ DX, n+8(FP)
-	JLT  loop2
+test2:
+	LEAQ 32(R8), SI
+	CMPQ SI, DI
+	JLE  loop1
 	VZEROUPPER
 	RET
 
@@ -1814,203 +1923,207 @@ DATA x3f3f3f3f3f3f3f3f<>+48(SB)/8, $0x3f3f3f3f3f3f3f3f
 DATA x3f3f3f3f3f3f3f3f<>+56(SB)/8, $0x3f3f3f3f3f3f3f3f
 GLOBL x3f3f3f3f3f3f3f3f<>(SB), RODATA|NOPTR, $64
 
-// func walkRowsAVX512(sums *[256]uint64, n int, keys []uint8, steps []uint64, values []uint64, crown *[64]uint8, root int, depth int)
+// func crossCrownAVX512(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·walkRowsAVX512(SB), NOSPLIT, $256-112
-	MOVQ steps_base+40(FP), AX
-	MOVQ crown+88(FP), DX
-	MOVQ root+96(FP), CX
-	LEAQ (AX)(CX*8), CX
-	MOVQ keys_base+16(FP), BX
-	XORQ SI, SI
+TEXT ·crossCrownAVX512(SB), NOSPLIT, $64-84
+	MOVQ places_base+0(FP), AX
+	MOVQ keys_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ lasts+72(FP), BX
+	MOVQ places_len+8(FP), DI
+	XORQ R8, R8
+	MOVL root+80(FP), SI
+	LEAQ (DX)(SI*8), DX
+	ADDQ $0x0000003f, DI
+	JMP  test2
 
 loop1:
 	VXORPS          Z0, Z0, Z0
-	MOVL            4(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	VBROADCASTI32X4 1(DX), Z2
+	MOVL            4(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	VBROADCASTI32X4 1(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
 	VPADDB          Z0, Z0, Z0
 	VPADDB          x0101010101010101<>+0(SB), Z0, Z0
 	VPCMPUB         $0x02, Z2, Z1, K1
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K1, Z0
-	MOVL            20(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	MOVL            12(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z1, K1, Z1
-	VBROADCASTI32X4 2(DX), Z2
+	MOVL            20(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	MOVL            12(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z1, K1, Z1
+	VBROADCASTI32X4 2(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
 	VPADDB          Z0, Z0, Z0
 	VPADDB          x0101010101010101<>+0(SB), Z0, Z0
 	VPCMPUB         $0x02, Z2, Z1, K2
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K2, Z0
-	MOVL            52(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	MOVL            44(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z1, K2, Z1
-	MOVL            36(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            28(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K2, Z2
+	MOVL            52(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	MOVL            44(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z1, K2, Z1
+	MOVL            36(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            28(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K2, Z2
 	VPBLENDMB       Z2, Z1, K1, Z1
-	VBROADCASTI32X4 4(DX), Z2
+	VBROADCASTI32X4 4(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
 	VPADDB          Z0, Z0, Z0
 	VPADDB          x0101010101010101<>+0(SB), Z0, Z0
 	VPCMPUB         $0x02, Z2, Z1, K3
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K3, Z0
-	MOVL            116(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	MOVL            108(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z1, K3, Z1
-	MOVL            100(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            92(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K3, Z2
+	MOVL            116(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	MOVL            108(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z1, K3, Z1
+	MOVL            100(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            92(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K3, Z2
 	VPBLENDMB       Z2, Z1, K2, Z1
-	MOVL            84(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            76(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K3, Z2
-	MOVL            68(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            60(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K3, Z3
+	MOVL            84(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            76(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K3, Z2
+	MOVL            68(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            60(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K3, Z3
 	VPBLENDMB       Z3, Z2, K2, Z2
 	VPBLENDMB       Z2, Z1, K1, Z1
-	VBROADCASTI32X4 8(DX), Z2
+	VBROADCASTI32X4 8(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
 	VPADDB          Z0, Z0, Z0
 	VPADDB          x0101010101010101<>+0(SB), Z0, Z0
 	VPCMPUB         $0x02, Z2, Z1, K4
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K4, Z0
-	MOVL            244(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	MOVL            236(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z1, K4, Z1
-	MOVL            228(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            220(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K4, Z2
+	MOVL            244(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	MOVL            236(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z1, K4, Z1
+	MOVL            228(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            220(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K4, Z2
 	VPBLENDMB       Z2, Z1, K3, Z1
-	MOVL            212(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            204(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K4, Z2
-	MOVL            196(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            188(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K4, Z3
+	MOVL            212(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            204(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K4, Z2
+	MOVL            196(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            188(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K4, Z3
 	VPBLENDMB       Z3, Z2, K3, Z2
 	VPBLENDMB       Z2, Z1, K2, Z1
-	MOVL            180(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            172(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K4, Z2
-	MOVL            164(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            156(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K4, Z3
+	MOVL            180(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            172(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K4, Z2
+	MOVL            164(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            156(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K4, Z3
 	VPBLENDMB       Z3, Z2, K3, Z2
-	MOVL            148(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            140(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K4, Z3
-	MOVL            132(CX), DI
-	VMOVUPS         (BX)(DI*1), Z4
-	MOVL            124(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z4, K4, Z4
+	MOVL            148(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            140(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K4, Z3
+	MOVL            132(DX), SI
+	VMOVUPS         (CX)(SI*1), Z4
+	MOVL            124(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z4, K4, Z4
 	VPBLENDMB       Z4, Z3, K3, Z3
 	VPBLENDMB       Z3, Z2, K2, Z2
 	VPBLENDMB       Z2, Z1, K1, Z1
-	VBROADCASTI32X4 16(DX), Z2
+	VBROADCASTI32X4 16(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
 	VPADDB          Z0, Z0, Z0
 	VPADDB          x0101010101010101<>+0(SB), Z0, Z0
 	VPCMPUB         $0x02, Z2, Z1, K5
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K5, Z0
-	MOVL            500(CX), DI
-	VMOVUPS         (BX)(DI*1), Z1
-	MOVL            492(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z1, K5, Z1
-	MOVL            484(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            476(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K5, Z2
+	MOVL            500(DX), SI
+	VMOVUPS         (CX)(SI*1), Z1
+	MOVL            492(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z1, K5, Z1
+	MOVL            484(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            476(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K5, Z2
 	VPBLENDMB       Z2, Z1, K4, Z1
-	MOVL            468(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            460(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K5, Z2
-	MOVL            452(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            444(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
+	MOVL            468(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            460(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K5, Z2
+	MOVL            452(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            444(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
 	VPBLENDMB       Z3, Z2, K4, Z2
 	VPBLENDMB       Z2, Z1, K3, Z1
-	MOVL            436(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            428(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K5, Z2
-	MOVL            420(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            412(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
+	MOVL            436(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            428(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K5, Z2
+	MOVL            420(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            412(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
 	VPBLENDMB       Z3, Z2, K4, Z2
-	MOVL            404(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            396(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
-	MOVL            388(CX), DI
-	VMOVUPS         (BX)(DI*1), Z4
-	MOVL            380(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z4, K5, Z4
+	MOVL            404(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            396(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
+	MOVL            388(DX), SI
+	VMOVUPS         (CX)(SI*1), Z4
+	MOVL            380(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z4, K5, Z4
 	VPBLENDMB       Z4, Z3, K4, Z3
 	VPBLENDMB       Z3, Z2, K3, Z2
 	VPBLENDMB       Z2, Z1, K2, Z1
-	MOVL            372(CX), DI
-	VMOVUPS         (BX)(DI*1), Z2
-	MOVL            364(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z2, K5, Z2
-	MOVL            356(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            348(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
+	MOVL            372(DX), SI
+	VMOVUPS         (CX)(SI*1), Z2
+	MOVL            364(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z2, K5, Z2
+	MOVL            356(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            348(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
 	VPBLENDMB       Z3, Z2, K4, Z2
-	MOVL            340(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            332(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
-	MOVL            324(CX), DI
-	VMOVUPS         (BX)(DI*1), Z4
-	MOVL            316(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z4, K5, Z4
+	MOVL            340(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            332(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
+	MOVL            324(DX), SI
+	VMOVUPS         (CX)(SI*1), Z4
+	MOVL            316(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z4, K5, Z4
 	VPBLENDMB       Z4, Z3, K4, Z3
 	VPBLENDMB       Z3, Z2, K3, Z2
-	MOVL            308(CX), DI
-	VMOVUPS         (BX)(DI*1), Z3
-	MOVL            300(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z3, K5, Z3
-	MOVL            292(CX), DI
-	VMOVUPS         (BX)(DI*1), Z4
-	MOVL            284(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z4, K5, Z4
+	MOVL            308(DX), SI
+	VMOVUPS         (CX)(SI*1), Z3
+	MOVL            300(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z3, K5, Z3
+	MOVL            292(DX), SI
+	VMOVUPS         (CX)(SI*1), Z4
+	MOVL            284(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z4, K5, Z4
 	VPBLENDMB       Z4, Z3, K4, Z3
-	MOVL            276(CX), DI
-	VMOVUPS         (BX)(DI*1), Z4
-	MOVL            268(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z4, K5, Z4
-	MOVL            260(CX), DI
-	VMOVUPS         (BX)(DI*1), Z5
-	MOVL            252(CX), DI
-	VPBLENDMB       (BX)(DI*1), Z5, K5, Z5
+	MOVL            276(DX), SI
+	VMOVUPS         (CX)(SI*1), Z4
+	MOVL            268(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z4, K5, Z4
+	MOVL            260(DX), SI
+	VMOVUPS         (CX)(SI*1), Z5
+	MOVL            252(DX), SI
+	VPBLENDMB       (CX)(SI*1), Z5, K5, Z5
 	VPBLENDMB       Z5, Z4, K4, Z4
 	VPBLENDMB       Z4, Z3, K3, Z3
 	VPBLENDMB       Z3, Z2, K2, Z2
 	VPBLENDMB       Z2, Z1, K1, Z1
-	VBROADCASTI32X4 48(DX), Z2
+	VBROADCASTI32X4 48(BX), Z2
 	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTI32X4 32(DX), Z3
+	VBROADCASTI32X4 32(BX), Z3
 	VPSHUFB         Z0, Z3, Z3
 	VPBLENDMB       Z3, Z2, K1, Z2
 	VPADDB          Z0, Z0, Z0
@@ -2018,301 +2131,530 @@ loop1:
 	VPCMPUB         $0x02, Z2, Z1, K1
 	VPSUBB          x0101010101010101<>+0(SB), Z0, K1, Z0
 	VPADDB          x3f3f3f3f3f3f3f3f<>+0(SB), Z0, Z0
-	VMOVUPS         Z0, (SP)(SI*1)
-	ADDQ            $0x40, BX
-	ADDQ            $0x40, SI
-	CMPQ            SI, n+8(FP)
-	JLT             loop1
-	MOVQ            keys_base+16(FP), CX
-	XORQ            DX, DX
+	VMOVUPS         Z0, (SP)
+	VBROADCASTSS    root+80(FP), Z0
+	VPMOVZXBD       (SP), Z1
+	VPADDD          Z0, Z1, Z1
+	VMOVUPS         Z1, (AX)(R8*4)
+	VPMOVZXBD       16(SP), Z1
+	VPADDD          Z0, Z1, Z1
+	VMOVUPS         Z1, 64(AX)(R8*4)
+	VPMOVZXBD       32(SP), Z1
+	VPADDD          Z0, Z1, Z1
+	VMOVUPS         Z1, 128(AX)(R8*4)
+	VPMOVZXBD       48(SP), Z1
+	VPADDD          Z0, Z1, Z1
+	VMOVUPS         Z1, 192(AX)(R8*4)
+	ADDQ            $0x40, CX
+	ADDQ            $0x00000040, R8
 
-loop2:
-	MOVQ    root+96(FP), BX
-	MOVBLZX (SP)(DX*1), SI
-	ADDQ    BX, SI
-	MOVBLZX 1(SP)(DX*1), DI
-	ADDQ    BX, DI
-	MOVBLZX 2(SP)(DX*1), R8
-	ADDQ    BX, R8
-	MOVBLZX 3(SP)(DX*1), R9
-	ADDQ    BX, R9
-	MOVBLZX 4(SP)(DX*1), R10
-	ADDQ    BX, R10
-	MOVBLZX 5(SP)(DX*1), R11
-	ADDQ    BX, R11
-	MOVBLZX 6(SP)(DX*1), R12
-	ADDQ    BX, R12
-	MOVBLZX 7(SP)(DX*1), R13
-	ADDQ    BX, R13
-	MOVQ    depth+104(FP), BX
-	SUBQ    $0x06, BX
-	TESTQ   BX, BX
-	JZ      done4
-
-loop3:
-	MOVL    4(AX)(SI*8), R14
-	MOVL    (AX)(SI*8), SI
-	MOVBLZX (CX)(R14*1), R14
-	ADDL    R14, SI
-	SHRL    $0x08, SI
-	MOVL    4(AX)(DI*8), R14
-	MOVL    (AX)(DI*8), DI
-	MOVBLZX 1(CX)(R14*1), R14
-	ADDL    R14, DI
-	SHRL    $0x08, DI
-	MOVL    4(AX)(R8*8), R14
-	MOVL    (AX)(R8*8), R8
-	MOVBLZX 2(CX)(R14*1), R14
-	ADDL    R14, R8
-	SHRL    $0x08, R8
-	MOVL    4(AX)(R9*8), R14
-	MOVL    (AX)(R9*8), R9
-	MOVBLZX 3(CX)(R14*1), R14
-	ADDL    R14, R9
-	SHRL    $0x08, R9
-	MOVL    4(AX)(R10*8), R14
-	MOVL    (AX)(R10*8), R10
-	MOVBLZX 4(CX)(R14*1), R14
-	ADDL    R14, R10
-	SHRL    $0x08, R10
-	MOVL    4(AX)(R11*8), R14
-	MOVL    (AX)(R11*8), R11
-	MOVBLZX 5(CX)(R14*1), R14
-	ADDL    R14, R11
-	SHRL    $0x08, R11
-	MOVL    4(AX)(R12*8), R14
-	MOVL    (AX)(R12*8), R12
-	MOVBLZX 6(CX)(R14*1), R14
-	ADDL    R14, R12
-	SHRL    $0x08, R12
-	MOVL    4(AX)(R13*8), R14
-	MOVL    (AX)(R13*8), R13
-	MOVBLZX 7(CX)(R14*1), R14
-	ADDL    R14, R13
-	SHRL    $0x08, R13
-	DECQ    BX
-	JNZ     loop3
-
-done4:
-	MOVQ values_base+64(FP), BX
-	MOVQ sums+0(FP), R14
-	MOVQ (BX)(SI*8), SI
-	ADDQ SI, (R14)(DX*8)
-	MOVQ (BX)(DI*8), DI
-	ADDQ DI, 8(R14)(DX*8)
-	MOVQ (BX)(R8*8), R8
-	ADDQ R8, 16(R14)(DX*8)
-	MOVQ (BX)(R9*8), R9
-	ADDQ R9, 24(R14)(DX*8)
-	MOVQ (BX)(R10*8), R10
-	ADDQ R10, 32(R14)(DX*8)
-	MOVQ (BX)(R11*8), R11
-	ADDQ R11, 40(R14)(DX*8)
-	MOVQ (BX)(R12*8), R12
-	ADDQ R12, 48(R14)(DX*8)
-	MOVQ (BX)(R13*8), R13
-	ADDQ R13, 56(R14)(DX*8)
-	ADDQ $0x08, CX
-	ADDQ $0x08, DX
-	CMPQ DX, n+8(FP)
-	JLT  loop2
+test2:
+	LEAQ 64(R8), SI
+	CMPQ SI, DI
+	JLE  loop1
 	VZEROUPPER
 	RET
 
-// func walkTreesAVX2(keys []uint8, steps []uint64, values []uint64, roots []uint32, depths []uint32) uint64
+// func descendRowsAVX2(sums []uint64, places []uint32, keys []uint8, steps []uint64, values []uint64, depth int)
 // Requires: AVX
-TEXT ·walkTreesAVX2(SB), NOSPLIT, $8-128
-	MOVQ keys_base+0(FP), AX
-	MOVQ steps_base+24(FP), CX
-	XORQ DX, DX
-	XORQ BX, BX
-	MOVQ DX, (SP)
-	MOVQ roots_len+80(FP), DX
-	JMP  test2
+TEXT ·descendRowsAVX2(SB), NOSPLIT, $0-128
+	MOVQ  sums_base+0(FP), AX
+	MOVQ  places_base+24(FP), CX
+	MOVQ  places_len+32(FP), DX
+	MOVQ  steps_base+72(FP), BX
+	MOVQ  values_base+96(FP), SI
+	MOVQ  depth+120(FP), DI
+	TESTQ DI, DI
+	JZ    done2
 
 loop1:
-	MOVQ    depths_base+96(FP), SI
-	VMOVDQU (SI)(BX*4), X0
-	VPMAXUD 16(SI)(BX*4), X0, X0
-	VPSHUFD $0x4e, X0, X1
-	VPMAXUD X1, X0, X0
-	VPSHUFD $0xb1, X0, X1
-	VPMAXUD X1, X0, X0
-	VMOVD   X0, SI
-	MOVQ    roots_base+72(FP), DI
-	MOVL    (DI)(BX*4), R8
-	MOVL    4(DI)(BX*4), R9
-	MOVL    8(DI)(BX*4), R10
-	MOVL    12(DI)(BX*4), R11
-	MOVL    16(DI)(BX*4), R12
-	MOVL    20(DI)(BX*4), R13
-	MOVL    24(DI)(BX*4), R14
-	MOVL    28(DI)(BX*4), DI
-	TESTQ   SI, SI
-	JZ      done4
+	MOVQ keys_base+48(FP), R8
+	XORQ R9, R9
+	JMP  test4
 
 loop3:
-	MOVL    4(CX)(R8*8), R15
-	MOVL    (CX)(R8*8), R8
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R8
-	SHRL    $0x08, R8
-	MOVL    4(CX)(R9*8), R15
-	MOVL    (CX)(R9*8), R9
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R9
-	SHRL    $0x08, R9
-	MOVL    4(CX)(R10*8), R15
-	MOVL    (CX)(R10*8), R10
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R10
+	MOVL    (CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
 	SHRL    $0x08, R10
-	MOVL    4(CX)(R11*8), R15
-	MOVL    (CX)(R11*8), R11
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R11
-	SHRL    $0x08, R11
-	MOVL    4(CX)(R12*8), R15
-	MOVL    (CX)(R12*8), R12
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R12
-	SHRL    $0x08, R12
-	MOVL    4(CX)(R13*8), R15
-	MOVL    (CX)(R13*8), R13
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R13
-	SHRL    $0x08, R13
-	MOVL    4(CX)(R14*8), R15
-	MOVL    (CX)(R14*8), R14
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R14
-	SHRL    $0x08, R14
-	MOVL    4(CX)(DI*8), R15
-	MOVL    (CX)(DI*8), DI
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, DI
-	SHRL    $0x08, DI
-	DECQ    SI
-	JNZ     loop3
+	MOVL    R10, (CX)(R9*4)
+	MOVL    4(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 1(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 4(CX)(R9*4)
+	MOVL    8(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 2(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 8(CX)(R9*4)
+	MOVL    12(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 3(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 12(CX)(R9*4)
+	MOVL    16(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 4(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 16(CX)(R9*4)
+	MOVL    20(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 5(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 20(CX)(R9*4)
+	MOVL    24(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 6(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 24(CX)(R9*4)
+	MOVL    28(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 7(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 28(CX)(R9*4)
+	ADDQ    $0x08, R8
+	ADDQ    $0x00000008, R9
 
-done4:
-	MOVQ values_base+48(FP), SI
-	MOVQ (SP), R15
-	ADDQ (SI)(R8*8), R15
-	ADDQ (SI)(R9*8), R15
-	ADDQ (SI)(R10*8), R15
-	ADDQ (SI)(R11*8), R15
-	ADDQ (SI)(R12*8), R15
-	ADDQ (SI)(R13*8), R15
-	ADDQ (SI)(R14*8), R15
-	ADDQ (SI)(DI*8), R15
-	MOVQ R15, (SP)
+test4:
+	LEAQ 8(R9), R10
+	CMPQ R10, DX
+	JLE  loop3
+	DECQ DI
+	JNZ  loop1
+
+done2:
+	XORQ BX, BX
+	JMP  test6
+
+loop5:
+	MOVL (CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, (AX)(BX*8)
+	MOVL 4(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 8(AX)(BX*8)
+	MOVL 8(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 16(AX)(BX*8)
+	MOVL 12(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 24(AX)(BX*8)
+	MOVL 16(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 32(AX)(BX*8)
+	MOVL 20(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 40(AX)(BX*8)
+	MOVL 24(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 48(AX)(BX*8)
+	MOVL 28(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 56(AX)(BX*8)
 	ADDQ $0x00000008, BX
 
-test2:
-	LEAQ 8(BX), SI
-	CMPQ SI, DX
-	JLE  loop1
-	MOVQ (SP), DX
-	MOVQ DX, ret+120(FP)
+test6:
+	LEAQ 8(BX), DI
+	CMPQ DI, DX
+	JLE  loop5
 	VZEROUPPER
 	RET
 
-// func walkTreesAVX512(keys []uint8, steps []uint64, values []uint64, roots []uint32, depths []uint32) uint64
+// func descendRowsAVX512(sums []uint64, places []uint32, keys []uint8, steps []uint64, values []uint64, depth int)
 // Requires: AVX
-TEXT ·walkTreesAVX512(SB), NOSPLIT, $8-128
-	MOVQ keys_base+0(FP), AX
-	MOVQ steps_base+24(FP), CX
-	XORQ DX, DX
-	XORQ BX, BX
-	MOVQ DX, (SP)
-	MOVQ roots_len+80(FP), DX
-	JMP  test2
+TEXT ·descendRowsAVX512(SB), NOSPLIT, $0-128
+	MOVQ  sums_base+0(FP), AX
+	MOVQ  places_base+24(FP), CX
+	MOVQ  places_len+32(FP), DX
+	MOVQ  steps_base+72(FP), BX
+	MOVQ  values_base+96(FP), SI
+	MOVQ  depth+120(FP), DI
+	TESTQ DI, DI
+	JZ    done2
 
 loop1:
-	MOVQ    depths_base+96(FP), SI
-	VMOVDQU (SI)(BX*4), X0
-	VPMAXUD 16(SI)(BX*4), X0, X0
-	VPSHUFD $0x4e, X0, X1
-	VPMAXUD X1, X0, X0
-	VPSHUFD $0xb1, X0, X1
-	VPMAXUD X1, X0, X0
-	VMOVD   X0, SI
-	MOVQ    roots_base+72(FP), DI
-	MOVL    (DI)(BX*4), R8
-	MOVL    4(DI)(BX*4), R9
-	MOVL    8(DI)(BX*4), R10
-	MOVL    12(DI)(BX*4), R11
-	MOVL    16(DI)(BX*4), R12
-	MOVL    20(DI)(BX*4), R13
-	MOVL    24(DI)(BX*4), R14
-	MOVL    28(DI)(BX*4), DI
-	TESTQ   SI, SI
-	JZ      done4
+	MOVQ keys_base+48(FP), R8
+	XORQ R9, R9
+	JMP  test4
 
 loop3:
-	MOVL    4(CX)(R8*8), R15
-	MOVL    (CX)(R8*8), R8
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R8
-	SHRL    $0x08, R8
-	MOVL    4(CX)(R9*8), R15
-	MOVL    (CX)(R9*8), R9
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R9
-	SHRL    $0x08, R9
-	MOVL    4(CX)(R10*8), R15
-	MOVL    (CX)(R10*8), R10
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R10
+	MOVL    (CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
 	SHRL    $0x08, R10
-	MOVL    4(CX)(R11*8), R15
-	MOVL    (CX)(R11*8), R11
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R11
-	SHRL    $0x08, R11
-	MOVL    4(CX)(R12*8), R15
-	MOVL    (CX)(R12*8), R12
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R12
-	SHRL    $0x08, R12
-	MOVL    4(CX)(R13*8), R15
-	MOVL    (CX)(R13*8), R13
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R13
-	SHRL    $0x08, R13
-	MOVL    4(CX)(R14*8), R15
-	MOVL    (CX)(R14*8), R14
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, R14
-	SHRL    $0x08, R14
-	MOVL    4(CX)(DI*8), R15
-	MOVL    (CX)(DI*8), DI
-	MOVBLZX (AX)(R15*1), R15
-	ADDL    R15, DI
-	SHRL    $0x08, DI
-	DECQ    SI
-	JNZ     loop3
+	MOVL    R10, (CX)(R9*4)
+	MOVL    4(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 1(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 4(CX)(R9*4)
+	MOVL    8(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 2(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 8(CX)(R9*4)
+	MOVL    12(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 3(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 12(CX)(R9*4)
+	MOVL    16(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 4(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 16(CX)(R9*4)
+	MOVL    20(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 5(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 20(CX)(R9*4)
+	MOVL    24(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 6(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 24(CX)(R9*4)
+	MOVL    28(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX 7(R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 28(CX)(R9*4)
+	ADDQ    $0x08, R8
+	ADDQ    $0x00000008, R9
 
-done4:
-	MOVQ values_base+48(FP), SI
-	MOVQ (SP), R15
-	ADDQ (SI)(R8*8), R15
-	ADDQ (SI)(R9*8), R15
-	ADDQ (SI)(R10*8), R15
-	ADDQ (SI)(R11*8), R15
-	ADDQ (SI)(R12*8), R15
-	ADDQ (SI)(R13*8), R15
-	ADDQ (SI)(R14*8), R15
-	ADDQ (SI)(DI*8), R15
-	MOVQ R15, (SP)
+test4:
+	LEAQ 8(R9), R10
+	CMPQ R10, DX
+	JLE  loop3
+	DECQ DI
+	JNZ  loop1
+
+done2:
+	XORQ BX, BX
+	JMP  test6
+
+loop5:
+	MOVL (CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, (AX)(BX*8)
+	MOVL 4(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 8(AX)(BX*8)
+	MOVL 8(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 16(AX)(BX*8)
+	MOVL 12(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 24(AX)(BX*8)
+	MOVL 16(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 32(AX)(BX*8)
+	MOVL 20(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 40(AX)(BX*8)
+	MOVL 24(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 48(AX)(BX*8)
+	MOVL 28(CX)(BX*4), DI
+	MOVQ (SI)(DI*8), DI
+	ADDQ DI, 56(AX)(BX*8)
 	ADDQ $0x00000008, BX
 
-test2:
-	LEAQ 8(BX), SI
-	CMPQ SI, DX
-	JLE  loop1
-	MOVQ (SP), DX
-	MOVQ DX, ret+120(FP)
+test6:
+	LEAQ 8(BX), DI
+	CMPQ DI, DX
+	JLE  loop5
+	VZEROUPPER
+	RET
+
+// func descendTreesAVX2(places []uint32, keys []uint8, steps []uint64, values []uint64, depth int) uint64
+// Requires: AVX
+TEXT ·descendTreesAVX2(SB), NOSPLIT, $0-112
+	XORQ  AX, AX
+	MOVQ  places_base+0(FP), CX
+	MOVQ  places_len+8(FP), DX
+	MOVQ  steps_base+48(FP), BX
+	MOVQ  values_base+72(FP), SI
+	MOVQ  depth+96(FP), DI
+	TESTQ DI, DI
+	JZ    done2
+
+loop1:
+	MOVQ keys_base+24(FP), R8
+	XORQ R9, R9
+	JMP  test4
+
+loop3:
+	MOVL    (CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, (CX)(R9*4)
+	MOVL    4(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 4(CX)(R9*4)
+	MOVL    8(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 8(CX)(R9*4)
+	MOVL    12(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 12(CX)(R9*4)
+	MOVL    16(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 16(CX)(R9*4)
+	MOVL    20(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 20(CX)(R9*4)
+	MOVL    24(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 24(CX)(R9*4)
+	MOVL    28(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 28(CX)(R9*4)
+	ADDQ    $0x00000008, R9
+
+test4:
+	LEAQ 8(R9), R10
+	CMPQ R10, DX
+	JLE  loop3
+	DECQ DI
+	JNZ  loop1
+
+done2:
+	XORQ BX, BX
+	JMP  test6
+
+loop5:
+	MOVL (CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 4(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 8(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 12(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 16(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 20(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 24(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 28(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	ADDQ $0x00000008, BX
+
+test6:
+	LEAQ 8(BX), DI
+	CMPQ DI, DX
+	JLE  loop5
+	MOVQ AX, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func descendTreesAVX512(places []uint32, keys []uint8, steps []uint64, values []uint64, depth int) uint64
+// Requires: AVX
+TEXT ·descendTreesAVX512(SB), NOSPLIT, $0-112
+	XORQ  AX, AX
+	MOVQ  places_base+0(FP), CX
+	MOVQ  places_len+8(FP), DX
+	MOVQ  steps_base+48(FP), BX
+	MOVQ  values_base+72(FP), SI
+	MOVQ  depth+96(FP), DI
+	TESTQ DI, DI
+	JZ    done2
+
+loop1:
+	MOVQ keys_base+24(FP), R8
+	XORQ R9, R9
+	JMP  test4
+
+loop3:
+	MOVL    (CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, (CX)(R9*4)
+	MOVL    4(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 4(CX)(R9*4)
+	MOVL    8(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 8(CX)(R9*4)
+	MOVL    12(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 12(CX)(R9*4)
+	MOVL    16(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 16(CX)(R9*4)
+	MOVL    20(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 20(CX)(R9*4)
+	MOVL    24(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 24(CX)(R9*4)
+	MOVL    28(CX)(R9*4), R10
+	MOVQ    (BX)(R10*8), R10
+	MOVQ    R10, R11
+	SHRQ    $0x20, R11
+	MOVBLZX (R8)(R11*1), R11
+	ADDL    R11, R10
+	SHRL    $0x08, R10
+	MOVL    R10, 28(CX)(R9*4)
+	ADDQ    $0x00000008, R9
+
+test4:
+	LEAQ 8(R9), R10
+	CMPQ R10, DX
+	JLE  loop3
+	DECQ DI
+	JNZ  loop1
+
+done2:
+	XORQ BX, BX
+	JMP  test6
+
+loop5:
+	MOVL (CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 4(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 8(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 12(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 16(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 20(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 24(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	MOVL 28(CX)(BX*4), DI
+	ADDQ (SI)(DI*8), AX
+	ADDQ $0x00000008, BX
+
+test6:
+	LEAQ 8(BX), DI
+	CMPQ DI, DX
+	JLE  loop5
+	MOVQ AX, ret+104(FP)
 	VZEROUPPER
 	RET

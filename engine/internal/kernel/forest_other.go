@@ -8,18 +8,26 @@ func bin(dst []uint8, rowStep, columnStep int, x []float32, rows int, coarse [][
 	binGo(dst, rowStep, columnStep, x, rows, coarse, fine)
 }
 
-func count(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64) {
-	countGo(histograms, cells, width, columns, samples)
+func count(histograms *[8][256]uint64, samples []uint8, size int, offsets []int) {
+	countGo(histograms, samples, size, offsets)
+}
+
+func divide(dst, samples []uint8, size, offset, first, span, rightStart int) {
+	divideGo(dst, samples, size, offset, first, span, rightStart)
 }
 
 func cuts(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32 {
 	return cutsGo(dst, criterion, left0, left1, all0, all1)
 }
 
-func walkRows(sums *[256]uint64, n int, keys []uint8, steps, values []uint64, crown *[64]uint8, root, depth int) {
-	walkRowsGo(sums, n, keys, steps, values, crown, root, depth)
+func crossCrown(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32) {
+	crossCrownGo(places, keys, steps, lasts, root)
 }
 
-func walkTrees(keys []uint8, steps, values []uint64, roots, depths []uint32) uint64 {
-	return walkTreesGo(keys, steps, values, roots, depths)
+func descendRows(sums []uint64, places []uint32, keys []uint8, steps, values []uint64, depth int) {
+	descendRowsGo(sums, places, keys, steps, values, depth)
+}
+
+func descendTrees(places []uint32, keys []uint8, steps, values []uint64, depth int) uint64 {
+	return descendTreesGo(places, keys, steps, values, depth)
 }

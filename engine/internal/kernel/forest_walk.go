@@ -3,8 +3,9 @@ package kernel
 import "math"
 
 const (
-	// WalkRows is the most rows that Walk takes at once.
-	WalkRows = 256
+	// WalkRows is the most rows that Walk takes at once. An odd number of cache lines
+	// keeps the columns of keys from evicting one another.
+	WalkRows = 5 * 64
 
 	crownDepth = 6       // levels that are complete in every tree
 	walkLanes  = 8       // walks that go on side by side
@@ -34,11 +35,12 @@ type step = uint64
 // by splits that send every row left. So a vector of rows crosses the crown by
 // blending whole columns and shuffling bytes. Below it, each row follows its steps.
 type Trees struct {
-	steps         []step
-	values        []uint64                 // of each step
-	crowns        [][1 << crownDepth]uint8 // of each tree: Last of its step i, at i+1
-	roots, depths []uint32                 // of each tree, padded to whole lanes with step 0
-	columns       int
+	steps            []step
+	values           []uint64                 // of each step
+	crowns           [][1 << crownDepth]uint8 // of each tree: Last of its step i, at i+1
+	roots            []uint32                 // of each tree, padded to whole lanes with step 0, a leaf worth nothing
+	depths           []int                    // of each tree
+	deepest, columns int
 }
 
 // NewTrees lays out the trees. It returns nil if they have too many nodes.
@@ -50,10 +52,9 @@ func NewTrees(trees [][]Node) *Trees {
 	if size > maxSteps {
 		return nil
 	}
-	padded := (len(trees) + walkLanes - 1) / walkLanes * walkLanes
 	t := &Trees{
 		steps: make([]step, 1, size), values: make([]uint64, 1, size), crowns: make([][1 << crownDepth]uint8, len(trees)),
-		roots: make([]uint32, padded), depths: make([]uint32, padded), columns: 1,
+		roots: make([]uint32, wholeLanes(len(trees))), depths: make([]int, len(trees)), columns: 1,
 	}
 	var queue []Node
 	for i, nodes := range trees {
@@ -78,6 +79,7 @@ func NewTrees(trees [][]Node) *Trees {
 			t.steps = append(t.steps, step(n.Column)*WalkRows<<32|step(child)<<8|step(^n.Last))
 			t.values, t.columns = append(t.values, n.Value), max(t.columns, int(n.Column)+1)
 		}
+		t.deepest = max(t.deepest, t.depths[i])
 	}
 	return t
 }
@@ -86,48 +88,57 @@ func NewTrees(trees [][]Node) *Trees {
 // the first n rows, and may write anything to the other sums. The key of row i in
 // column j is keys[j·WalkRows + i].
 func (t *Trees) Walk(sums *[WalkRows]uint64, n int, keys []uint8) {
-	_, _ = sums[:n], keys[t.columns*WalkRows-1]
+	_ = keys[t.columns*WalkRows-1]
+	var places [WalkRows]uint32
+	clear(sums[:n])
 	if n < walkLanes {
 		for i := range n {
-			sums[i] = walkTrees(keys[i:], t.steps, t.values, t.roots, t.depths)
+			for first := 0; first < len(t.roots); first += len(places) {
+				sums[i] += descendTrees(places[:copy(places[:], t.roots[first:])], keys[i:], t.steps, t.values, t.deepest)
+			}
 		}
 		return
 	}
-	clear(sums[:])
-	for i := range t.crowns {
-		walkRows(sums, n, keys, t.steps, t.values, &t.crowns[i], int(t.roots[i]), int(t.depths[i]))
+	n = wholeLanes(n)
+	for i, depth := range t.depths {
+		crossCrown(places[:n], keys, t.steps, &t.crowns[i], t.roots[i])
+		descendRows(sums[:n], places[:n], keys, t.steps, t.values, depth-crownDepth)
 	}
 }
 
-func follow(s step, keys []uint8, row int) uint32 {
-	return (uint32(s) + uint32(keys[int(s>>32)+row])) >> 8
+func wholeLanes(n int) int { return (n + walkLanes - 1) / walkLanes * walkLanes }
+
+// crossCrownGo sets the place of each row to where it leaves the crown at root.
+func crossCrownGo(places []uint32, keys []uint8, steps []step, _ *[1 << crownDepth]uint8, root uint32) {
+	for i := range places {
+		places[i] = root
+	}
+	descend(places, keys, 1, steps, crownDepth)
 }
 
-// walkRowsGo adds to sums what one tree gives each of n rows.
-func walkRowsGo(sums *[WalkRows]uint64, n int, keys []uint8, steps []step, values []uint64, _ *[1 << crownDepth]uint8, root, depth int) {
-	var places [WalkRows]uint32
-	at := places[:n]
-	for i := range at {
-		at[i] = follow(steps[root], keys, i)
-	}
-	for range depth - 1 {
-		for i, s := range at {
-			at[i] = follow(steps[s], keys, i)
-		}
-	}
-	for i, s := range at {
-		sums[i] += values[s]
+// descendRowsGo takes each row down from its place, and adds the value there to its sum.
+func descendRowsGo(sums []uint64, places []uint32, keys []uint8, steps []step, values []uint64, depth int) {
+	descend(places, keys, 1, steps, depth)
+	for i, place := range places {
+		sums[i] += values[place]
 	}
 }
 
-// walkTreesGo returns the sum of what all the trees give one row.
-func walkTreesGo(keys []uint8, steps []step, values []uint64, roots, depths []uint32) (sum uint64) {
-	for i := 0; i < len(roots); i += 4 {
-		a, b, c, d := roots[i], roots[i+1], roots[i+2], roots[i+3]
-		for range max(depths[i], depths[i+1], depths[i+2], depths[i+3]) {
-			a, b, c, d = follow(steps[a], keys, 0), follow(steps[b], keys, 0), follow(steps[c], keys, 0), follow(steps[d], keys, 0)
-		}
-		sum += values[a] + values[b] + values[c] + values[d]
+// descendTreesGo takes one row down from all the places, and sums the values there.
+func descendTreesGo(places []uint32, keys []uint8, steps []step, values []uint64, depth int) (sum uint64) {
+	descend(places, keys, 0, steps, depth)
+	for _, place := range places {
+		sum += values[place]
 	}
 	return sum
+}
+
+// descend moves the places down by depth levels, place i by the keys of row i·spread.
+func descend(places []uint32, keys []uint8, spread int, steps []step, depth int) {
+	for range depth {
+		for i, place := range places {
+			s := steps[place]
+			places[i] = (uint32(s) + uint32(keys[int(s>>32)+i*spread])) >> 8
+		}
+	}
 }

@@ -10,10 +10,12 @@ import (
 func init() {
 	family("forest",
 		kernel{"bin", "(dst []uint8, rowStep, columnStep int, x []float32, rows int, coarse [][16]float32, fine [][256]float32)", f32, bin},
-		kernel{"count", "(histograms *[6][256]uint64, cells []uint8, width int, columns []int, samples []uint64)", f32, count},
+		kernel{"count", "(histograms *[8][256]uint64, samples []uint8, size int, offsets []int)", f32, count},
+		kernel{"divide", "(dst, samples []uint8, size, offset, first, span, rightStart int)", f32, divide},
 		kernel{"cuts", "(dst []float32, criterion int, left0, left1 []int32, all0, all1 int32) float32", f32, cuts},
-		kernel{"walkRows", "(sums *[256]uint64, n int, keys []uint8, steps, values []uint64, crown *[64]uint8, root, depth int)", f32, walkRows},
-		kernel{"walkTrees", "(keys []uint8, steps, values []uint64, roots, depths []uint32) uint64", f32, walkTrees},
+		kernel{"crossCrown", "(places []uint32, keys []uint8, steps []uint64, lasts *[64]uint8, root uint32)", f32, crossCrown},
+		kernel{"descendRows", "(sums []uint64, places []uint32, keys []uint8, steps, values []uint64, depth int)", f32, descendRows},
+		kernel{"descendTrees", "(places []uint32, keys []uint8, steps, values []uint64, depth int) uint64", f32, descendTrees},
 	)
 }
 
@@ -81,27 +83,61 @@ func reachedOf16(v *vec, value op, bounds mem) reg.GPVirtual {
 	return n
 }
 
-// count has a loop for each number of columns, which it keeps in registers.
+// eachSample runs body on the address of each of the samples.
+func eachSample(v *vec, body func(sample mem)) {
+	sample, end, loop, test := v.slice("samples"), v.length("samples"), v.label("loop"), v.label("test")
+	v.ADDQ(sample.Base, end)
+	v.JMP(test)
+	v.mark(loop)
+	body(sample)
+	v.ADDQ(v.argument("size"), sample.Base)
+	v.mark(test)
+	v.CMPQ(sample.Base, end)
+	v.JB(loop)
+}
+
+// count has a loop for each number of offsets, which it keeps in registers.
 func count(v *vec) {
-	v.cases(v.length("columns"), 6+1, func(width int) {
-		columns, starts := v.slice("columns"), make([]register, width)
-		for k := range starts {
-			starts[k] = v.slice("cells").Base
-			v.ADDQ(columns.Offset(8*k), starts[k])
+	v.cases(v.length("offsets"), 8+1, func(n int) {
+		list, offsets, histograms := v.slice("offsets"), make([]register, n), v.integer("histograms")
+		for k := range offsets {
+			offsets[k] = v.GP64()
+			v.MOVQ(list.Offset(8*k), offsets[k])
 		}
-		histograms, samples := v.integer("histograms"), v.slice("samples")
-		v.countDown(v.length("samples"), func() {
-			row, mass, b := v.GP64(), v.GP64(), v.GP64()
-			v.MOVL(samples, row.As32())
-			v.IMULQ(v.argument("width"), row)
-			v.MOVL(samples.Offset(4), mass.As32())
+		eachSample(v, func(sample mem) {
+			mass, b := v.GP64(), v.GP64()
+			v.MOVL(sample, mass.As32())
 			v.BTSQ(operand.U8(32), mass)
-			for k, start := range starts {
-				v.MOVBLZX(mem{Base: start}.Idx(row, 1), b.As32())
+			for k, offset := range offsets {
+				v.MOVBLZX(sample.Idx(offset, 1), b.As32())
 				v.ADDQ(mass, mem{Base: histograms, Disp: 256 * 8 * k}.Idx(b, 8))
 			}
-			v.ADDQ(operand.U8(8), samples.Base)
 		})
+	})
+}
+
+func divide(v *vec) {
+	left, right := v.slice("dst").Base, v.integer("rightStart")
+	size, offset, first, span := v.integer("size"), v.integer("offset"), v.integer("first"), v.integer("span")
+	v.ADDQ(left, right)
+	eachSample(v, func(sample mem) {
+		b, to, nextLeft, nextRight := v.GP64(), v.GP64(), v.GP64(), v.GP64()
+		v.MOVBLZX(sample.Idx(offset, 1), b.As32())
+		v.LEAQ(mem{Base: left}.Idx(size, 1), nextLeft)
+		v.LEAQ(mem{Base: right}.Idx(size, 1), nextRight)
+		v.MOVQ(left, to)
+		v.SUBQ(first, b)
+		v.CMPQ(b, span)
+		v.CMOVQHI(right, to)
+		v.CMOVQHI(nextRight, right)
+		v.CMOVQLS(nextLeft, left)
+		i, part, loop := v.counter(), v.XMM(), v.label("copy")
+		v.mark(loop)
+		v.VMOVUPS(sample.Idx(i, 1), part)
+		v.VMOVUPS(part, mem{Base: to}.Idx(i, 1))
+		v.ADDQ(operand.U8(16), i)
+		v.CMPQ(i, size)
+		v.JLT(loop)
 	})
 }
 

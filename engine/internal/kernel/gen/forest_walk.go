@@ -2,102 +2,88 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // The shapes of a walk, as in package kernel.
 const (
-	walkRowLimit = 256
-	crownDepth   = 6
-	walkLanes    = 8
+	crownDepth = 6
+	walkLanes  = 8
 )
 
-// descend takes depth steps from each of the places, in lock step. Lane k reads the
-// keys of the row k·spread.
-func descend(v *vec, places []reg.GPVirtual, depth register, steps, keys mem, spread int) {
-	v.countDown(depth, func() {
-		for k, at := range places {
-			key := v.GP64()
-			v.MOVL(steps.Idx(at, 8).Offset(4), key.As32())
-			v.MOVL(steps.Idx(at, 8), at.As32())
-			v.MOVBLZX(keys.Idx(key, 1).Offset(k*spread), key.As32())
-			v.ADDL(key.As32(), at.As32())
-			v.SHRL(operand.U8(8), at.As32())
-		}
+func descendRows(v *vec) {
+	sums := v.slice("sums")
+	descend(v, 1, func(i register, k int, value mem) {
+		r := v.GP64()
+		v.MOVQ(value, r)
+		v.ADDQ(r, sums.Idx(i, 8).Offset(8*k))
 	})
 }
 
-func walkTrees(v *vec) {
-	keys, steps, sum, i := v.slice("keys"), v.slice("steps"), v.counter(), v.counter()
-	total := v.AllocLocal(8)
-	v.MOVQ(sum, total)
-	v.steps(i, v.length("roots"), walkLanes, func() {
-		depths, deepest, depth := v.at(v.slice("depths"), i), v.XMM(), v.GP64()
-		v.VMOVDQU(depths, deepest)
-		v.VPMAXUD(depths.Offset(16), deepest, deepest)
-		for _, order := range []operand.U8{0x4e, 0xb1} {
-			swapped := v.XMM()
-			v.VPSHUFD(order, deepest, swapped)
-			v.VPMAXUD(swapped, deepest, deepest)
-		}
-		v.VMOVD(deepest, depth.As32())
-		roots, places := v.at(v.slice("roots"), i), make([]reg.GPVirtual, walkLanes)
-		for k := range places {
-			places[k] = v.GP64()
-			v.MOVL(roots.Offset(4*k), places[k].As32())
-		}
-		descend(v, places, depth, steps, keys, 0)
-		values, sum := v.slice("values"), v.GP64()
-		v.MOVQ(total, sum)
-		for _, at := range places {
-			v.ADDQ(values.Idx(at, 8), sum)
-		}
-		v.MOVQ(sum, total)
-	})
-	v.MOVQ(total, sum)
+func descendTrees(v *vec) {
+	sum := v.counter()
+	descend(v, 0, func(_ register, _ int, value mem) { v.ADDQ(value, sum) })
 	v.Store(sum, v.ReturnIndex(0))
 }
 
-func walkRows(v *vec) {
-	exits, steps := v.AllocLocal(walkRowLimit), v.slice("steps")
-	eachBlock := func(rows int, body func(keys mem, i register)) {
-		keys, i, loop := v.slice("keys"), v.counter(), v.label("loop")
-		v.mark(loop)
-		body(keys, i)
-		v.ADDQ(operand.U8(rows), keys.Base)
-		v.ADDQ(operand.U8(rows), i)
-		v.CMPQ(i, v.argument("n"))
-		v.JLT(loop)
-	}
-	top, lasts := v.GP64(), mem{Base: v.integer("crown")}
-	v.LEAQ(steps.Idx(v.integer("root"), 8), top)
-	eachBlock(v.bytes, func(keys mem, i register) {
-		v.set(exits.Idx(i, 1), crossCrown(v, mem{Base: top}, lasts, keys))
+// descend moves all the places down a level at a time, place i by the keys of row
+// i·spread. Then it hands arrive the value of each place i+k.
+func descend(v *vec, spread int, arrive func(i register, k int, value mem)) {
+	places, n, steps, values := v.slice("places"), v.length("places"), v.slice("steps"), v.slice("values")
+	v.countDown(v.integer("depth"), func() {
+		keys, i := v.slice("keys"), v.counter()
+		v.steps(i, n, walkLanes, func() {
+			for k := range walkLanes {
+				place, step, key := v.at(places, i).Offset(4*k), v.GP64(), v.GP64()
+				v.MOVL(place, step.As32())
+				v.MOVQ(steps.Idx(step, 8), step)
+				v.MOVQ(step, key)
+				v.SHRQ(operand.U8(32), key)
+				v.MOVBLZX(keys.Idx(key, 1).Offset(k*spread), key.As32())
+				v.ADDL(key.As32(), step.As32())
+				v.SHRL(operand.U8(8), step.As32())
+				v.MOVL(step.As32(), place)
+			}
+			if spread > 0 {
+				v.ADDQ(operand.U8(walkLanes*spread), keys.Base)
+			}
+		})
 	})
-	eachBlock(walkLanes, func(keys mem, i register) {
-		root, places := v.integer("root"), make([]reg.GPVirtual, walkLanes)
-		for k := range places {
-			places[k] = v.GP64()
-			v.MOVBLZX(exits.Idx(i, 1).Offset(k), places[k].As32())
-			v.ADDQ(root, places[k])
-		}
-		depth := v.integer("depth")
-		v.SUBQ(operand.U8(crownDepth), depth)
-		descend(v, places, depth, steps, keys, 1)
-		values, sums := v.slice("values"), mem{Base: v.integer("sums")}
-		for k, at := range places {
-			v.MOVQ(values.Idx(at, 8), at)
-			v.ADDQ(at, sums.Idx(i, 8).Offset(8*k))
+	i := v.counter()
+	v.steps(i, n, walkLanes, func() {
+		for k := range walkLanes {
+			leaf := v.GP64()
+			v.MOVL(v.at(places, i).Offset(4*k), leaf.As32())
+			arrive(i, k, values.Idx(leaf, 8))
 		}
 	})
 }
 
-// crossCrown returns, for a vector of rows, the step below the crown that each one
+// crossCrown fills whole vectors of rows, and so may pass the length of places.
+func crossCrown(v *vec) {
+	places, keys, steps, lasts := v.slice("places"), v.slice("keys"), v.slice("steps"), mem{Base: v.integer("lasts")}
+	exits, first, n, i := v.AllocLocal(v.bytes), v.GP64(), v.length("places"), v.counter()
+	v.MOVL(v.argument("root"), first.As32())
+	v.LEAQ(steps.Idx(first, 8), steps.Base)
+	v.ADDQ(operand.U32(v.bytes-1), n)
+	v.steps(i, n, v.bytes, func() {
+		v.set(exits, crownExits(v, steps, lasts, keys))
+		root := v.scalar("root")
+		for k := 0; k < v.bytes; k += v.lanes() {
+			place := v.fresh()
+			v.VPMOVZXBD(exits.Offset(k), place)
+			v.VPADDD(root, place, place)
+			v.set(v.at(places, i).Offset(4*k), place)
+		}
+		v.ADDQ(operand.U8(v.bytes), keys.Base)
+	})
+}
+
+// crownExits returns, for a vector of rows, the step below the crown that each one
 // reaches, counted from the root.
-func crossCrown(v *vec, steps, lasts, keys mem) op {
+func crownExits(v *vec, steps, lasts, keys mem) op {
 	var lefts []register // for each level so far, the rows that went left
 
-	// follow blends part(first) to part(first + 2^depth − 1) by the first depth turns.
+	// follow blends the 2^len(turns) parts below first, so that each row has its own.
 	var follow func(turns []register, first int, part func(int) op) op
 	follow = func(turns []register, first int, part func(int) op) op {
 		if len(turns) == 0 {
