@@ -454,63 +454,75 @@ test2:
 
 // func gaussiansAVX2(dst []float32, stride int, x [][]float32, n int, states int, terms []float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·gaussiansAVX2(SB), NOSPLIT, $8-100
+TEXT ·gaussiansAVX2(SB), NOSPLIT, $0-100
 	XORQ   AX, AX
 	MOVQ   x_len+40(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ   states+64(FP), DX
-	MOVQ   stride+24(FP), BX
-	MOVQ   n+56(FP), SI
+	MOVQ   stride+24(FP), DX
+	MOVQ   n+56(FP), BX
 	JMP    test2
 
 loop1:
-	MOVQ    terms_base+72(FP), DI
+	MOVQ    terms_base+72(FP), SI
 	VMOVUPS xf149f2caf149f2ca<>+0(SB), Y1
-	MOVQ    dst_base+0(FP), R8
-	LEAQ    (R8)(AX*4), R8
-	MOVQ    DX, R9
+	MOVQ    dst_base+0(FP), DI
+	LEAQ    (DI)(AX*4), DI
+	MOVQ    states+64(FP), R8
+	TESTQ   R8, R8
+	JZ      done4
 
-repeat3:
-	VBROADCASTSS (DI), Y2
-	LEAQ         4(DI), R10
-	XORQ         R11, R11
-	LEAQ         (R10)(CX*4), DI
-	MOVQ         CX, R12
+loop3:
+	VBROADCASTSS (SI), Y2
+	LEAQ         4(SI), R9
+	XORQ         R10, R10
+	LEAQ         (R9)(CX*4), SI
+	MOVQ         x_len+40(FP), R11
+	TESTQ        R11, R11
+	JZ           done6
 
-repeat4:
+loop5:
 	VXORPS Y3, Y3, Y3
-	MOVQ   x_base+32(FP), R13
-	XORQ   R14, R14
-	INCQ   R11
-	MOVQ   R11, R15
+	MOVQ   x_base+32(FP), R12
+	XORQ   R13, R13
+	INCQ   R10
+	JMP    test8
 
-repeat5:
-	MOVQ         (R13), BP
-	VBROADCASTSS (DI)(R14*4), Y4
-	VMOVUPS      (BP)(AX*4), Y5
-	VBROADCASTSS (R10)(R14*4), Y6
+loop7:
+	MOVQ         (R12), R14
+	VBROADCASTSS (SI)(R13*4), Y4
+	VMOVUPS      (R14)(AX*4), Y5
+	VBROADCASTSS (R9)(R13*4), Y6
 	VSUBPS       Y6, Y5, Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x18, R13
-	INCQ         R14
-	DECQ         R15
-	JNZ          repeat5
-	VFNMADD231PS Y3, Y3, Y2
-	LEAQ         (DI)(R11*4), DI
-	DECQ         R12
-	JNZ          repeat4
-	VMAXPS       xf149f2caf149f2ca<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R8)
-	VMAXPS       Y2, Y1, Y1
-	LEAQ         (R8)(BX*4), R8
-	DECQ         R9
-	JNZ          repeat3
-	MOVQ         dst_base+0(FP), DI
-	LEAQ         (DI)(AX*4), DI
-	MOVQ         DX, R8
+	ADDQ         $0x18, R12
+	ADDQ         $0x00000001, R13
 
-repeat6:
-	VMOVUPS     (DI), Y2
+test8:
+	LEAQ         1(R13), R14
+	CMPQ         R14, R10
+	JLE          loop7
+	VFNMADD231PS Y3, Y3, Y2
+	LEAQ         (SI)(R10*4), SI
+	DECQ         R11
+	JNZ          loop5
+
+done6:
+	VMAXPS  xf149f2caf149f2ca<>+0(SB), Y2, Y2
+	VMOVUPS Y2, (DI)
+	VMAXPS  Y2, Y1, Y1
+	LEAQ    (DI)(DX*4), DI
+	DECQ    R8
+	JNZ     loop3
+
+done4:
+	MOVQ  dst_base+0(FP), SI
+	LEAQ  (SI)(AX*4), SI
+	MOVQ  states+64(FP), DI
+	TESTQ DI, DI
+	JZ    done10
+
+loop9:
+	VMOVUPS     (SI), Y2
 	VSUBPS      Y1, Y2, Y2
 	VMAXPS      xc2480000c2480000<>+0(SB), Y2, Y2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
@@ -531,68 +543,83 @@ repeat6:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y4
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y4
 	VMULPS      Y4, Y3, Y2
-	VMOVUPS     Y2, (DI)
-	LEAQ        (DI)(BX*4), DI
-	DECQ        R8
-	JNZ         repeat6
-	VADDPS      Y1, Y0, Y0
-	ADDQ        $0x00000008, AX
+	VMOVUPS     Y2, (SI)
+	LEAQ        (SI)(DX*4), SI
+	DECQ        DI
+	JNZ         loop9
+
+done10:
+	VADDPS Y1, Y0, Y0
+	ADDQ   $0x00000008, AX
 
 test2:
-	LEAQ    8(AX), DI
-	CMPQ    DI, SI
+	LEAQ    8(AX), SI
+	CMPQ    SI, BX
 	JLE     loop1
-	SUBQ    AX, SI
-	JLE     done7
-	LEAQ    edge<>+64(SB), DI
-	NEGQ    SI
-	VMOVUPS (DI)(SI*4), Y1
-	MOVQ    terms_base+72(FP), SI
+	SUBQ    AX, BX
+	JLE     done11
+	LEAQ    edge<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y1
+	MOVQ    terms_base+72(FP), BX
 	VMOVUPS xf149f2caf149f2ca<>+0(SB), Y2
-	MOVQ    dst_base+0(FP), DI
-	LEAQ    (DI)(AX*4), DI
-	MOVQ    DX, R8
+	MOVQ    dst_base+0(FP), SI
+	LEAQ    (SI)(AX*4), SI
+	MOVQ    states+64(FP), DI
+	TESTQ   DI, DI
+	JZ      done13
 
-repeat8:
-	VBROADCASTSS (SI), Y3
-	LEAQ         4(SI), R9
-	XORQ         R10, R10
-	LEAQ         (R9)(CX*4), SI
-	MOVQ         CX, R11
+loop12:
+	VBROADCASTSS (BX), Y3
+	LEAQ         4(BX), R8
+	XORQ         R9, R9
+	LEAQ         (R8)(CX*4), BX
+	MOVQ         x_len+40(FP), R10
+	TESTQ        R10, R10
+	JZ           done15
 
-repeat9:
+loop14:
 	VXORPS Y4, Y4, Y4
-	MOVQ   x_base+32(FP), R12
-	XORQ   R13, R13
-	INCQ   R10
-	MOVQ   R10, R14
+	MOVQ   x_base+32(FP), R11
+	XORQ   R12, R12
+	INCQ   R9
+	JMP    test17
 
-repeat10:
-	MOVQ         (R12), R15
-	VBROADCASTSS (SI)(R13*4), Y5
-	VMASKMOVPS   (R15)(AX*4), Y1, Y6
-	VBROADCASTSS (R9)(R13*4), Y7
+loop16:
+	MOVQ         (R11), R13
+	VBROADCASTSS (BX)(R12*4), Y5
+	VMASKMOVPS   (R13)(AX*4), Y1, Y6
+	VBROADCASTSS (R8)(R12*4), Y7
 	VSUBPS       Y7, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         $0x18, R12
-	INCQ         R13
-	DECQ         R14
-	JNZ          repeat10
-	VFNMADD231PS Y4, Y4, Y3
-	LEAQ         (SI)(R10*4), SI
-	DECQ         R11
-	JNZ          repeat9
-	VMAXPS       xf149f2caf149f2ca<>+0(SB), Y3, Y3
-	VMASKMOVPS   Y3, Y1, (DI)
-	VMAXPS       Y3, Y2, Y2
-	LEAQ         (DI)(BX*4), DI
-	DECQ         R8
-	JNZ          repeat8
-	MOVQ         dst_base+0(FP), CX
-	LEAQ         (CX)(AX*4), AX
-	MOVQ         DX, CX
+	ADDQ         $0x18, R11
+	ADDQ         $0x00000001, R12
 
-repeat11:
+test17:
+	LEAQ         1(R12), R13
+	CMPQ         R13, R9
+	JLE          loop16
+	VFNMADD231PS Y4, Y4, Y3
+	LEAQ         (BX)(R9*4), BX
+	DECQ         R10
+	JNZ          loop14
+
+done15:
+	VMAXPS     xf149f2caf149f2ca<>+0(SB), Y3, Y3
+	VMASKMOVPS Y3, Y1, (SI)
+	VMAXPS     Y3, Y2, Y2
+	LEAQ       (SI)(DX*4), SI
+	DECQ       DI
+	JNZ        loop12
+
+done13:
+	MOVQ  dst_base+0(FP), CX
+	LEAQ  (CX)(AX*4), AX
+	MOVQ  states+64(FP), CX
+	TESTQ CX, CX
+	JZ    done19
+
+loop18:
 	VMASKMOVPS  (AX), Y1, Y3
 	VSUBPS      Y2, Y3, Y3
 	VMAXPS      xc2480000c2480000<>+0(SB), Y3, Y3
@@ -615,13 +642,15 @@ repeat11:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y3, Y5
 	VMULPS      Y5, Y4, Y3
 	VMASKMOVPS  Y3, Y1, (AX)
-	LEAQ        (AX)(BX*4), AX
+	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         repeat11
-	VANDPS      Y1, Y2, Y2
-	VADDPS      Y2, Y0, Y0
+	JNZ         loop18
 
-done7:
+done19:
+	VANDPS Y1, Y2, Y2
+	VADDPS Y2, Y0, Y0
+
+done11:
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -793,63 +822,75 @@ GLOBL edge<>(SB), RODATA|NOPTR, $128
 
 // func gaussiansAVX512(dst []float32, stride int, x [][]float32, n int, states int, terms []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gaussiansAVX512(SB), NOSPLIT, $8-100
+TEXT ·gaussiansAVX512(SB), NOSPLIT, $0-100
 	XORQ   AX, AX
 	MOVQ   x_len+40(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ   states+64(FP), DX
-	MOVQ   stride+24(FP), BX
-	MOVQ   n+56(FP), SI
+	MOVQ   stride+24(FP), DX
+	MOVQ   n+56(FP), BX
 	JMP    test2
 
 loop1:
-	MOVQ    terms_base+72(FP), DI
+	MOVQ    terms_base+72(FP), SI
 	VMOVUPS xf149f2caf149f2ca<>+0(SB), Z1
-	MOVQ    dst_base+0(FP), R8
-	LEAQ    (R8)(AX*4), R8
-	MOVQ    DX, R9
+	MOVQ    dst_base+0(FP), DI
+	LEAQ    (DI)(AX*4), DI
+	MOVQ    states+64(FP), R8
+	TESTQ   R8, R8
+	JZ      done4
 
-repeat3:
-	VBROADCASTSS (DI), Z2
-	LEAQ         4(DI), R10
-	XORQ         R11, R11
-	LEAQ         (R10)(CX*4), DI
-	MOVQ         CX, R12
+loop3:
+	VBROADCASTSS (SI), Z2
+	LEAQ         4(SI), R9
+	XORQ         R10, R10
+	LEAQ         (R9)(CX*4), SI
+	MOVQ         x_len+40(FP), R11
+	TESTQ        R11, R11
+	JZ           done6
 
-repeat4:
+loop5:
 	VXORPS Z3, Z3, Z3
-	MOVQ   x_base+32(FP), R13
-	XORQ   R14, R14
-	INCQ   R11
-	MOVQ   R11, R15
+	MOVQ   x_base+32(FP), R12
+	XORQ   R13, R13
+	INCQ   R10
+	JMP    test8
 
-repeat5:
-	MOVQ         (R13), BP
-	VBROADCASTSS (DI)(R14*4), Z4
-	VMOVUPS      (BP)(AX*4), Z5
-	VBROADCASTSS (R10)(R14*4), Z6
+loop7:
+	MOVQ         (R12), R14
+	VBROADCASTSS (SI)(R13*4), Z4
+	VMOVUPS      (R14)(AX*4), Z5
+	VBROADCASTSS (R9)(R13*4), Z6
 	VSUBPS       Z6, Z5, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         $0x18, R13
-	INCQ         R14
-	DECQ         R15
-	JNZ          repeat5
-	VFNMADD231PS Z3, Z3, Z2
-	LEAQ         (DI)(R11*4), DI
-	DECQ         R12
-	JNZ          repeat4
-	VMAXPS       xf149f2caf149f2ca<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R8)
-	VMAXPS       Z2, Z1, Z1
-	LEAQ         (R8)(BX*4), R8
-	DECQ         R9
-	JNZ          repeat3
-	MOVQ         dst_base+0(FP), DI
-	LEAQ         (DI)(AX*4), DI
-	MOVQ         DX, R8
+	ADDQ         $0x18, R12
+	ADDQ         $0x00000001, R13
 
-repeat6:
-	VMOVUPS     (DI), Z2
+test8:
+	LEAQ         1(R13), R14
+	CMPQ         R14, R10
+	JLE          loop7
+	VFNMADD231PS Z3, Z3, Z2
+	LEAQ         (SI)(R10*4), SI
+	DECQ         R11
+	JNZ          loop5
+
+done6:
+	VMAXPS  xf149f2caf149f2ca<>+0(SB), Z2, Z2
+	VMOVUPS Z2, (DI)
+	VMAXPS  Z2, Z1, Z1
+	LEAQ    (DI)(DX*4), DI
+	DECQ    R8
+	JNZ     loop3
+
+done4:
+	MOVQ  dst_base+0(FP), SI
+	LEAQ  (SI)(AX*4), SI
+	MOVQ  states+64(FP), DI
+	TESTQ DI, DI
+	JZ    done10
+
+loop9:
+	VMOVUPS     (SI), Z2
 	VSUBPS      Z1, Z2, Z2
 	VMAXPS      xc2480000c2480000<>+0(SB), Z2, Z2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z3
@@ -870,69 +911,84 @@ repeat6:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z4
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z4
 	VMULPS      Z4, Z3, Z2
-	VMOVUPS     Z2, (DI)
-	LEAQ        (DI)(BX*4), DI
-	DECQ        R8
-	JNZ         repeat6
-	VADDPS      Z1, Z0, Z0
-	ADDQ        $0x00000010, AX
+	VMOVUPS     Z2, (SI)
+	LEAQ        (SI)(DX*4), SI
+	DECQ        DI
+	JNZ         loop9
+
+done10:
+	VADDPS Z1, Z0, Z0
+	ADDQ   $0x00000010, AX
 
 test2:
-	LEAQ     16(AX), DI
-	CMPQ     DI, SI
+	LEAQ     16(AX), SI
+	CMPQ     SI, BX
 	JLE      loop1
-	SUBQ     AX, SI
-	JLE      done7
-	LEAQ     edge<>+64(SB), DI
-	NEGQ     SI
-	VMOVUPS  (DI)(SI*4), Z1
+	SUBQ     AX, BX
+	JLE      done11
+	LEAQ     edge<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z1
 	VPMOVD2M Z1, K1
-	MOVQ     terms_base+72(FP), SI
+	MOVQ     terms_base+72(FP), BX
 	VMOVUPS  xf149f2caf149f2ca<>+0(SB), Z1
-	MOVQ     dst_base+0(FP), DI
-	LEAQ     (DI)(AX*4), DI
-	MOVQ     DX, R8
+	MOVQ     dst_base+0(FP), SI
+	LEAQ     (SI)(AX*4), SI
+	MOVQ     states+64(FP), DI
+	TESTQ    DI, DI
+	JZ       done13
 
-repeat8:
-	VBROADCASTSS (SI), Z2
-	LEAQ         4(SI), R9
-	XORQ         R10, R10
-	LEAQ         (R9)(CX*4), SI
-	MOVQ         CX, R11
+loop12:
+	VBROADCASTSS (BX), Z2
+	LEAQ         4(BX), R8
+	XORQ         R9, R9
+	LEAQ         (R8)(CX*4), BX
+	MOVQ         x_len+40(FP), R10
+	TESTQ        R10, R10
+	JZ           done15
 
-repeat9:
+loop14:
 	VXORPS Z3, Z3, Z3
-	MOVQ   x_base+32(FP), R12
-	XORQ   R13, R13
-	INCQ   R10
-	MOVQ   R10, R14
+	MOVQ   x_base+32(FP), R11
+	XORQ   R12, R12
+	INCQ   R9
+	JMP    test17
 
-repeat10:
-	MOVQ         (R12), R15
-	VBROADCASTSS (SI)(R13*4), Z4
-	VMOVUPS.Z    (R15)(AX*4), K1, Z5
-	VBROADCASTSS (R9)(R13*4), Z6
+loop16:
+	MOVQ         (R11), R13
+	VBROADCASTSS (BX)(R12*4), Z4
+	VMOVUPS.Z    (R13)(AX*4), K1, Z5
+	VBROADCASTSS (R8)(R12*4), Z6
 	VSUBPS       Z6, Z5, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         $0x18, R12
-	INCQ         R13
-	DECQ         R14
-	JNZ          repeat10
-	VFNMADD231PS Z3, Z3, Z2
-	LEAQ         (SI)(R10*4), SI
-	DECQ         R11
-	JNZ          repeat9
-	VMAXPS       xf149f2caf149f2ca<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, K1, (DI)
-	VMAXPS       Z2, Z1, Z1
-	LEAQ         (DI)(BX*4), DI
-	DECQ         R8
-	JNZ          repeat8
-	MOVQ         dst_base+0(FP), CX
-	LEAQ         (CX)(AX*4), AX
-	MOVQ         DX, CX
+	ADDQ         $0x18, R11
+	ADDQ         $0x00000001, R12
 
-repeat11:
+test17:
+	LEAQ         1(R12), R13
+	CMPQ         R13, R9
+	JLE          loop16
+	VFNMADD231PS Z3, Z3, Z2
+	LEAQ         (BX)(R9*4), BX
+	DECQ         R10
+	JNZ          loop14
+
+done15:
+	VMAXPS  xf149f2caf149f2ca<>+0(SB), Z2, Z2
+	VMOVUPS Z2, K1, (SI)
+	VMAXPS  Z2, Z1, Z1
+	LEAQ    (SI)(DX*4), SI
+	DECQ    DI
+	JNZ     loop12
+
+done13:
+	MOVQ  dst_base+0(FP), CX
+	LEAQ  (CX)(AX*4), AX
+	MOVQ  states+64(FP), CX
+	TESTQ CX, CX
+	JZ    done19
+
+loop18:
 	VMOVUPS.Z   (AX), K1, Z2
 	VSUBPS      Z1, Z2, Z2
 	VMAXPS      xc2480000c2480000<>+0(SB), Z2, Z2
@@ -955,13 +1011,15 @@ repeat11:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z4
 	VMULPS      Z4, Z3, Z2
 	VMOVUPS     Z2, K1, (AX)
-	LEAQ        (AX)(BX*4), AX
+	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         repeat11
-	VMOVAPS.Z   Z1, K1, Z1
-	VADDPS      Z1, Z0, Z0
+	JNZ         loop18
 
-done7:
+done19:
+	VMOVAPS.Z Z1, K1, Z1
+	VADDPS    Z1, Z0, Z0
+
+done11:
 	VMOVUPS    Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0

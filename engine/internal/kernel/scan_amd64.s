@@ -21,8 +21,10 @@ TEXT ·bestKeyAVX2(SB), NOSPLIT, $0-72
 	MOVQ         longest+56(FP), SI
 	SUBQ         BX, SI
 	DECQ         BX
+	TESTQ        BX, BX
+	JZ           done2
 
-repeat2:
+loop1:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -35,12 +37,13 @@ repeat2:
 	VSUBPD       Y6, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
 	DECQ         BX
-	JNZ          repeat2
-	TESTQ        SI, SI
-	JZ           only1
-	MOVQ         SI, BX
+	JNZ          loop1
 
-repeat3:
+done2:
+	TESTQ SI, SI
+	JZ    done4
+
+loop3:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -63,10 +66,10 @@ repeat3:
 	VORPD        Y6, Y4, Y4
 	VPBLENDW     $0x11, Y4, Y7, Y7
 	VMINPD       Y3, Y7, Y3
-	DECQ         BX
-	JNZ          repeat3
+	DECQ         SI
+	JNZ          loop3
 
-only1:
+done4:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -138,8 +141,10 @@ TEXT ·bestKeyAVX512(SB), NOSPLIT, $0-72
 	MOVQ         longest+56(FP), SI
 	SUBQ         BX, SI
 	DECQ         BX
+	TESTQ        BX, BX
+	JZ           done2
 
-repeat2:
+loop1:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -152,12 +157,13 @@ repeat2:
 	VSUBPD       Y6, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
 	DECQ         BX
-	JNZ          repeat2
-	TESTQ        SI, SI
-	JZ           only1
-	MOVQ         SI, BX
+	JNZ          loop1
 
-repeat3:
+done2:
+	TESTQ SI, SI
+	JZ    done4
+
+loop3:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -180,10 +186,10 @@ repeat3:
 	VORPD        Y6, Y4, Y4
 	VPBLENDW     $0x11, Y4, Y7, Y7
 	VMINPD       Y3, Y7, Y3
-	DECQ         BX
-	JNZ          repeat3
+	DECQ         SI
+	JNZ          loop3
 
-only1:
+done4:
 	ADDQ         $0x28, DX
 	LEAQ         (AX)(CX*8), AX
 	VBROADCASTSD 8(DX), Y4
@@ -235,8 +241,10 @@ loop1:
 	MOVQ    longest+88(FP), R9
 	SUBQ    R8, R9
 	DECQ    R8
+	TESTQ   R8, R8
+	JZ      done4
 
-repeat4:
+loop3:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Y8
@@ -254,12 +262,13 @@ repeat4:
 	VSUBPD       32(DX), Y8, Y8
 	VFMADD231PD  Y8, Y9, Y4
 	DECQ         R8
-	JNZ          repeat4
-	TESTQ        R9, R9
-	JZ           only3
-	MOVQ         R9, R8
+	JNZ          loop3
 
-repeat5:
+done4:
+	TESTQ R9, R9
+	JZ    done6
+
+loop5:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Y8
@@ -293,10 +302,10 @@ repeat5:
 	VORPD        Y10, Y8, Y8
 	VPBLENDW     $0x11, Y8, Y11, Y11
 	VMINPD       Y7, Y11, Y7
-	DECQ         R8
-	JNZ          repeat5
+	DECQ         R9
+	JNZ          loop5
 
-only3:
+done6:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Y8
@@ -432,8 +441,10 @@ loop1:
 	MOVQ    longest+88(FP), R9
 	SUBQ    R8, R9
 	DECQ    R8
+	TESTQ   R8, R8
+	JZ      done4
 
-repeat4:
+loop3:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Z8
@@ -451,12 +462,13 @@ repeat4:
 	VSUBPD       64(DX), Z8, Z8
 	VFMADD231PD  Z8, Z9, Z4
 	DECQ         R8
-	JNZ          repeat4
-	TESTQ        R9, R9
-	JZ           only3
-	MOVQ         R9, R8
+	JNZ          loop3
 
-repeat5:
+done4:
+	TESTQ R9, R9
+	JZ    done6
+
+loop5:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Z8
@@ -490,10 +502,10 @@ repeat5:
 	VORPD        Z10, Z8, Z8
 	VPTERNLOGQ   $0xd8, x000000000000ffff<>+0(SB), Z8, Z11
 	VMINPD       Z7, Z11, Z7
-	DECQ         R8
-	JNZ          repeat5
+	DECQ         R9
+	JNZ          loop5
 
-only3:
+done6:
 	ADDQ         $0x28, DI
 	ADDQ         $0x08, DX
 	VBROADCASTSD 8(DI), Z8
@@ -567,51 +579,51 @@ TEXT ·barriersAVX2(SB), NOSPLIT, $0-224
 
 loop1:
 	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    (BX)(AX*4), Y0
+	VCVTDQ2PD    (BX)(AX*4), Y2
+	VBROADCASTSD relative+208(FP), Y0
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y0, Y0
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      (BX)(AX*8), Y3
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y1
+	VBLENDVPD    Y0, Y3, Y1, Y1
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Y2, Y2
+	VBLENDVPD    Y0, x3ff0000000000000<>+0(SB), Y3, Y3
+	VBROADCASTSD profit+192(FP), Y0
+	VMULPD       Y2, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMULPD       Y0, Y3, Y0
+	VBROADCASTSD stop+200(FP), Y4
+	VMULPD       Y2, Y4, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y3, Y1
+	VMINPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y3
+	VMOVUPS      x0000000000000001<>+0(SB), Y4
+	VMOVUPS      x0000000000000001<>+0(SB), Y0
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    16(BX)(AX*4), Y6
 	VBROADCASTSD relative+208(FP), Y1
 	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
 	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      (BX)(AX*8), Y2
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y3
+	VMOVUPS      32(BX)(AX*8), Y7
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y5
+	VBLENDVPD    Y1, Y7, Y5, Y5
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Y0, Y0
-	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
-	VBROADCASTSD profit+192(FP), Y2
-	VMULPD       Y0, Y2, Y2
-	VADDPD       Y2, Y3, Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD stop+200(FP), Y4
-	VMULPD       Y0, Y4, Y0
-	VSUBPD       Y0, Y3, Y0
-	VMULPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y1
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      x0000000000000001<>+0(SB), Y2
-	VMOVUPS      x0000000000000001<>+0(SB), Y3
-	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    16(BX)(AX*4), Y4
-	VBROADCASTSD relative+208(FP), Y5
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y5, Y5
-	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      32(BX)(AX*8), Y6
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y7
-	VBLENDVPD    Y5, Y6, Y7, Y7
-	MOVQ         sigma_base+144(FP), BX
-	VMULPD       32(BX)(AX*8), Y4, Y4
-	VBLENDVPD    Y5, x3ff0000000000000<>+0(SB), Y6, Y5
-	VBROADCASTSD profit+192(FP), Y6
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y6, Y7, Y6
-	VMULPD       Y6, Y5, Y6
+	VMULPD       32(BX)(AX*8), Y6, Y6
+	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y7, Y7
+	VBROADCASTSD profit+192(FP), Y1
+	VMULPD       Y6, Y1, Y1
+	VADDPD       Y1, Y5, Y1
+	VMULPD       Y1, Y7, Y1
 	VBROADCASTSD stop+200(FP), Y8
-	VMULPD       Y4, Y8, Y4
-	VSUBPD       Y4, Y7, Y4
-	VMULPD       Y4, Y5, Y4
-	VMINPD       Y4, Y6, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMOVUPS      x0000000000000001<>+0(SB), Y6
+	VMULPD       Y6, Y8, Y6
+	VSUBPD       Y6, Y5, Y5
+	VMULPD       Y5, Y7, Y6
+	VMINPD       Y6, Y1, Y5
+	VMAXPD       Y6, Y1, Y6
 	VMOVUPS      x0000000000000001<>+0(SB), Y7
+	VMOVUPS      x0000000000000001<>+0(SB), Y1
 	XORQ         BX, BX
 	MOVQ         low_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
@@ -620,16 +632,16 @@ loop1:
 	JMP          test4
 
 loop3:
-	VCMPPD $0x11, 8(SI)(BX*8), Y1, Y8
-	VANDPS Y8, Y2, Y2
-	VCMPPD $0x1e, 8(DI)(BX*8), Y0, Y8
-	VANDPS Y8, Y2, Y2
-	VPADDQ Y2, Y3, Y3
+	VCMPPD $0x11, 8(SI)(BX*8), Y2, Y8
+	VANDPS Y8, Y4, Y4
+	VCMPPD $0x1e, 8(DI)(BX*8), Y3, Y8
+	VANDPS Y8, Y4, Y4
+	VPADDQ Y4, Y0, Y0
 	VCMPPD $0x11, 40(SI)(BX*8), Y5, Y8
-	VANDPS Y8, Y6, Y6
-	VCMPPD $0x1e, 40(DI)(BX*8), Y4, Y8
-	VANDPS Y8, Y6, Y6
-	VPADDQ Y6, Y7, Y7
+	VANDPS Y8, Y7, Y7
+	VCMPPD $0x1e, 40(DI)(BX*8), Y6, Y8
+	VANDPS Y8, Y7, Y7
+	VPADDQ Y7, Y1, Y1
 	ADDQ   $0x00000001, BX
 
 test4:
@@ -637,112 +649,112 @@ test4:
 	CMPQ         R8, CX
 	JLE          loop3
 	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    (BX)(AX*4), Y0
-	VBROADCASTSD relative+208(FP), Y1
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
+	VCVTDQ2PD    (BX)(AX*4), Y2
+	VBROADCASTSD relative+208(FP), Y3
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y3, Y3
 	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      (BX)(AX*8), Y2
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y4
-	VBLENDVPD    Y1, Y2, Y4, Y4
+	VMOVUPS      (BX)(AX*8), Y4
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y5
+	VBLENDVPD    Y3, Y4, Y5, Y5
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Y0, Y5
-	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
-	VBROADCASTSD profit+192(FP), Y2
-	VMULPD       Y5, Y2, Y2
-	VADDPD       Y2, Y4, Y2
-	VMULPD       Y2, Y1, Y2
+	VMULPD       (BX)(AX*8), Y2, Y6
+	VBLENDVPD    Y3, x3ff0000000000000<>+0(SB), Y4, Y3
+	VBROADCASTSD profit+192(FP), Y4
+	VMULPD       Y6, Y4, Y4
+	VADDPD       Y4, Y5, Y4
+	VMULPD       Y4, Y3, Y4
+	VBROADCASTSD stop+200(FP), Y7
+	VMULPD       Y6, Y7, Y6
+	VSUBPD       Y6, Y5, Y5
+	VMULPD       Y5, Y3, Y5
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Y6, Y6, Y6
+	VPADDQ       places<>+0(SB), Y0, Y15
+	LEAQ         (BX)(AX*8), BX
+	VCMPPD       $0x00, Y6, Y6, Y7
+	VGATHERQPD   Y7, (BX)(Y15*8), Y6
+	VMULPD       Y6, Y2, Y6
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       (BX)(AX*8), Y2, Y7
+	VSUBPD       Y7, Y6, Y7
+	VDIVPD       Y3, Y7, Y3
+	VMULPD       Y4, Y2, Y4
+	VCMPPD       $0x12, Y6, Y4, Y4
+	VMOVUPS      x0000000000000003<>+0(SB), Y7
+	VBLENDVPD    Y4, x0000000000000001<>+0(SB), Y7, Y4
+	VMULPD       Y5, Y2, Y5
+	VCMPPD       $0x12, Y5, Y6, Y5
+	VBLENDVPD    Y5, x0000000000000002<>+0(SB), Y4, Y4
+	VMULPD       Y2, Y2, Y2
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       (BX)(AX*8), Y2, Y2
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Y2, Y2
+	VANDPS       Y2, Y3, Y3
+	VANDPS       Y2, Y4, Y4
+	VANDPS       Y2, Y0, Y0
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Y3, (BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VEXTRACTF128 $0x01, Y4, X2
+	VSHUFPS      $0x88, X2, X4, X2
+	VMOVUPS      X2, (BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
+	VEXTRACTF128 $0x01, Y0, X2
+	VSHUFPS      $0x88, X2, X0, X2
+	VMOVUPS      X2, (BX)(AX*4)
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    16(BX)(AX*4), Y0
+	VBROADCASTSD relative+208(FP), Y2
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y2, Y2
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      32(BX)(AX*8), Y3
+	VMOVUPS      x3ff0000000000000<>+0(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y4
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       32(BX)(AX*8), Y0, Y5
+	VBLENDVPD    Y2, x3ff0000000000000<>+0(SB), Y3, Y2
+	VBROADCASTSD profit+192(FP), Y3
+	VMULPD       Y5, Y3, Y3
+	VADDPD       Y3, Y4, Y3
+	VMULPD       Y3, Y2, Y3
 	VBROADCASTSD stop+200(FP), Y6
 	VMULPD       Y5, Y6, Y5
 	VSUBPD       Y5, Y4, Y4
-	VMULPD       Y4, Y1, Y4
-	MOVQ         closes_base+72(FP), BX
-	VXORPS       Y6, Y6, Y6
-	VPADDQ       places<>+0(SB), Y3, Y5
-	LEAQ         (BX)(AX*8), BX
-	VCMPPD       $0x00, Y6, Y6, Y8
-	VGATHERQPD   Y8, (BX)(Y5*8), Y6
-	VMULPD       Y6, Y0, Y5
-	MOVQ         closes_base+72(FP), BX
-	VMULPD       (BX)(AX*8), Y0, Y6
-	VSUBPD       Y6, Y5, Y6
-	VDIVPD       Y1, Y6, Y1
-	VMULPD       Y2, Y0, Y2
-	VCMPPD       $0x12, Y5, Y2, Y2
-	VMOVUPS      x0000000000000003<>+0(SB), Y6
-	VBLENDVPD    Y2, x0000000000000001<>+0(SB), Y6, Y2
-	VMULPD       Y4, Y0, Y4
-	VCMPPD       $0x12, Y4, Y5, Y4
-	VBLENDVPD    Y4, x0000000000000002<>+0(SB), Y2, Y2
-	VMULPD       Y0, Y0, Y0
-	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Y0, Y0
-	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Y0, Y0
-	VANDPS       Y0, Y1, Y1
-	VANDPS       Y0, Y2, Y2
-	VANDPS       Y0, Y3, Y3
-	MOVQ         returns_base+48(FP), BX
-	VMOVUPS      Y1, (BX)(AX*8)
-	MOVQ         outcome_base+24(FP), BX
-	VEXTRACTF128 $0x01, Y2, X0
-	VSHUFPS      $0x88, X0, X2, X0
-	VMOVUPS      X0, (BX)(AX*4)
-	MOVQ         held_base+0(FP), BX
-	VEXTRACTF128 $0x01, Y3, X0
-	VSHUFPS      $0x88, X0, X3, X0
-	VMOVUPS      X0, (BX)(AX*4)
-	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    16(BX)(AX*4), Y0
-	VBROADCASTSD relative+208(FP), Y1
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y1, Y1
-	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      32(BX)(AX*8), Y2
-	VMOVUPS      x3ff0000000000000<>+0(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y3
-	MOVQ         sigma_base+144(FP), BX
-	VMULPD       32(BX)(AX*8), Y0, Y4
-	VBLENDVPD    Y1, x3ff0000000000000<>+0(SB), Y2, Y1
-	VBROADCASTSD profit+192(FP), Y2
-	VMULPD       Y4, Y2, Y2
-	VADDPD       Y2, Y3, Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD stop+200(FP), Y5
-	VMULPD       Y4, Y5, Y4
-	VSUBPD       Y4, Y3, Y3
-	VMULPD       Y3, Y1, Y3
+	VMULPD       Y4, Y2, Y4
 	MOVQ         closes_base+72(FP), BX
 	VXORPS       Y5, Y5, Y5
-	VPADDQ       places<>+0(SB), Y7, Y4
+	VPADDQ       places<>+0(SB), Y1, Y15
 	LEAQ         32(BX)(AX*8), BX
 	VCMPPD       $0x00, Y5, Y5, Y6
-	VGATHERQPD   Y6, (BX)(Y4*8), Y5
-	VMULPD       Y5, Y0, Y4
+	VGATHERQPD   Y6, (BX)(Y15*8), Y5
+	VMULPD       Y5, Y0, Y5
 	MOVQ         closes_base+72(FP), BX
-	VMULPD       32(BX)(AX*8), Y0, Y5
-	VSUBPD       Y5, Y4, Y5
-	VDIVPD       Y1, Y5, Y1
-	VMULPD       Y2, Y0, Y2
-	VCMPPD       $0x12, Y4, Y2, Y2
-	VMOVUPS      x0000000000000003<>+0(SB), Y5
-	VBLENDVPD    Y2, x0000000000000001<>+0(SB), Y5, Y2
+	VMULPD       32(BX)(AX*8), Y0, Y6
+	VSUBPD       Y6, Y5, Y6
+	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y3, Y0, Y3
-	VCMPPD       $0x12, Y3, Y4, Y3
-	VBLENDVPD    Y3, x0000000000000002<>+0(SB), Y2, Y2
+	VCMPPD       $0x12, Y5, Y3, Y3
+	VMOVUPS      x0000000000000003<>+0(SB), Y6
+	VBLENDVPD    Y3, x0000000000000001<>+0(SB), Y6, Y3
+	VMULPD       Y4, Y0, Y4
+	VCMPPD       $0x12, Y4, Y5, Y4
+	VBLENDVPD    Y4, x0000000000000002<>+0(SB), Y3, Y3
 	VMULPD       Y0, Y0, Y0
 	MOVQ         sigma_base+144(FP), BX
 	VMULPD       32(BX)(AX*8), Y0, Y0
 	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Y0, Y0
-	VANDPS       Y0, Y1, Y1
 	VANDPS       Y0, Y2, Y2
-	VANDPS       Y0, Y7, Y7
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y1, Y1
 	MOVQ         returns_base+48(FP), BX
-	VMOVUPS      Y1, 32(BX)(AX*8)
+	VMOVUPS      Y2, 32(BX)(AX*8)
 	MOVQ         outcome_base+24(FP), BX
-	VEXTRACTF128 $0x01, Y2, X0
-	VSHUFPS      $0x88, X0, X2, X0
+	VEXTRACTF128 $0x01, Y3, X0
+	VSHUFPS      $0x88, X0, X3, X0
 	VMOVUPS      X0, 16(BX)(AX*4)
 	MOVQ         held_base+0(FP), BX
-	VEXTRACTF128 $0x01, Y7, X0
-	VSHUFPS      $0x88, X0, X7, X0
+	VEXTRACTF128 $0x01, Y1, X0
+	VSHUFPS      $0x88, X0, X1, X0
 	VMOVUPS      X0, 16(BX)(AX*4)
 	ADDQ         $0x00000008, AX
 
@@ -814,51 +826,51 @@ TEXT ·barriersAVX512(SB), NOSPLIT, $0-224
 
 loop1:
 	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    (BX)(AX*4), Z0
-	VBROADCASTSD relative+208(FP), Z1
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
+	VCVTDQ2PD    (BX)(AX*4), Z5
+	VBROADCASTSD relative+208(FP), Z2
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z2, K1
 	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      (BX)(AX*8), Z1
-	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
-	VBLENDMPD    Z1, Z14, K1, Z2
+	VMOVUPS      (BX)(AX*8), Z2
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z6
+	VBLENDMPD    Z2, Z6, K1, Z0
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Z0, Z0
-	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z3
-	VBROADCASTSD profit+192(FP), Z1
-	VMULPD       Z0, Z1, Z1
-	VADDPD       Z1, Z2, Z1
-	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD stop+200(FP), Z14
-	VMULPD       Z0, Z14, Z0
-	VSUBPD       Z0, Z2, Z0
-	VMULPD       Z0, Z3, Z0
-	VMINPD       Z0, Z1, Z14
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPS      x0000000000000001<>+0(SB), Z1
-	VMOVUPS      x0000000000000001<>+0(SB), Z15
+	VMULPD       (BX)(AX*8), Z5, Z5
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z2, K1, Z1
+	VBROADCASTSD profit+192(FP), Z2
+	VMULPD       Z5, Z2, Z2
+	VADDPD       Z2, Z0, Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD stop+200(FP), Z6
+	VMULPD       Z5, Z6, Z5
+	VSUBPD       Z5, Z0, Z5
+	VMULPD       Z5, Z1, Z5
+	VMINPD       Z5, Z2, Z6
+	VMAXPD       Z5, Z2, Z9
+	VMOVUPS      x0000000000000001<>+0(SB), Z10
+	VMOVUPS      x0000000000000001<>+0(SB), Z2
 	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    32(BX)(AX*4), Z16
-	VBROADCASTSD relative+208(FP), Z17
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z17, K1
+	VCVTDQ2PD    32(BX)(AX*4), Z11
+	VBROADCASTSD relative+208(FP), Z5
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z5, K1
 	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      64(BX)(AX*8), Z17
-	VMOVUPS      x3ff0000000000000<>+0(SB), Z18
-	VBLENDMPD    Z17, Z18, K1, Z4
+	VMOVUPS      64(BX)(AX*8), Z5
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z15
+	VBLENDMPD    Z5, Z15, K1, Z3
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       64(BX)(AX*8), Z16, Z16
-	VBLENDMPD    x3ff0000000000000<>+0(SB), Z17, K1, Z5
-	VBROADCASTSD profit+192(FP), Z17
-	VMULPD       Z16, Z17, Z17
-	VADDPD       Z17, Z4, Z17
-	VMULPD       Z17, Z5, Z17
-	VBROADCASTSD stop+200(FP), Z18
-	VMULPD       Z16, Z18, Z16
-	VSUBPD       Z16, Z4, Z16
-	VMULPD       Z16, Z5, Z16
-	VMINPD       Z16, Z17, Z18
-	VMAXPD       Z16, Z17, Z16
-	VMOVUPS      x0000000000000001<>+0(SB), Z17
+	VMULPD       64(BX)(AX*8), Z11, Z11
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z5, K1, Z4
+	VBROADCASTSD profit+192(FP), Z5
+	VMULPD       Z11, Z5, Z5
+	VADDPD       Z5, Z3, Z5
+	VMULPD       Z5, Z4, Z5
+	VBROADCASTSD stop+200(FP), Z15
+	VMULPD       Z11, Z15, Z11
+	VSUBPD       Z11, Z3, Z11
+	VMULPD       Z11, Z4, Z15
+	VMINPD       Z15, Z5, Z11
+	VMAXPD       Z15, Z5, Z15
 	VMOVUPS      x0000000000000001<>+0(SB), Z19
+	VMOVUPS      x0000000000000001<>+0(SB), Z5
 	XORQ         BX, BX
 	MOVQ         low_base+96(FP), SI
 	LEAQ         (SI)(AX*8), SI
@@ -867,16 +879,16 @@ loop1:
 	JMP          test4
 
 loop3:
-	VCMPPD    $0x11, 8(SI)(BX*8), Z14, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x1e, 8(DI)(BX*8), Z0, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VPADDQ    Z1, Z15, Z15
-	VCMPPD    $0x11, 72(SI)(BX*8), Z18, K1
-	VMOVAPD.Z Z17, K1, Z17
-	VCMPPD    $0x1e, 72(DI)(BX*8), Z16, K1
-	VMOVAPD.Z Z17, K1, Z17
-	VPADDQ    Z17, Z19, Z19
+	VCMPPD    $0x11, 8(SI)(BX*8), Z6, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x1e, 8(DI)(BX*8), Z9, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VPADDQ    Z10, Z2, Z2
+	VCMPPD    $0x11, 72(SI)(BX*8), Z11, K1
+	VMOVAPD.Z Z19, K1, Z19
+	VCMPPD    $0x1e, 72(DI)(BX*8), Z15, K1
+	VMOVAPD.Z Z19, K1, Z19
+	VPADDQ    Z19, Z5, Z5
 	ADDQ      $0x00000001, BX
 
 test4:
@@ -884,105 +896,105 @@ test4:
 	CMPQ         R8, CX
 	JLE          loop3
 	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    (BX)(AX*4), Z0
-	VBROADCASTSD relative+208(FP), Z1
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
+	VCVTDQ2PD    (BX)(AX*4), Z6
+	VBROADCASTSD relative+208(FP), Z9
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z9, K1
 	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      (BX)(AX*8), Z1
-	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
-	VBLENDMPD    Z1, Z14, K1, Z6
+	VMOVUPS      (BX)(AX*8), Z9
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z10
+	VBLENDMPD    Z9, Z10, K1, Z7
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Z0, Z14
-	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z7
-	VBROADCASTSD profit+192(FP), Z1
-	VMULPD       Z14, Z1, Z1
-	VADDPD       Z1, Z6, Z1
-	VMULPD       Z1, Z7, Z1
-	VBROADCASTSD stop+200(FP), Z16
-	VMULPD       Z14, Z16, Z14
-	VSUBPD       Z14, Z6, Z14
-	VMULPD       Z14, Z7, Z14
+	VMULPD       (BX)(AX*8), Z6, Z10
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z9, K1, Z8
+	VBROADCASTSD profit+192(FP), Z9
+	VMULPD       Z10, Z9, Z9
+	VADDPD       Z9, Z7, Z9
+	VMULPD       Z9, Z8, Z9
+	VBROADCASTSD stop+200(FP), Z11
+	VMULPD       Z10, Z11, Z10
+	VSUBPD       Z10, Z7, Z10
+	VMULPD       Z10, Z8, Z10
 	MOVQ         closes_base+72(FP), BX
-	VXORPS       Z17, Z17, Z17
-	VPADDQ       places<>+0(SB), Z15, Z16
+	VXORPS       Z11, Z11, Z11
+	VPADDQ       places<>+0(SB), Z2, Z15
 	LEAQ         (BX)(AX*8), BX
-	VCMPPD       $0x00, Z17, Z17, K1
-	VGATHERQPD   (BX)(Z16*8), K1, Z17
-	VMULPD       Z17, Z0, Z16
+	VCMPPD       $0x00, Z11, Z11, K1
+	VGATHERQPD   (BX)(Z15*8), K1, Z11
+	VMULPD       Z11, Z6, Z11
 	MOVQ         closes_base+72(FP), BX
-	VMULPD       (BX)(AX*8), Z0, Z17
-	VSUBPD       Z17, Z16, Z17
-	VDIVPD       Z7, Z17, Z17
-	VMULPD       Z1, Z0, Z1
-	VCMPPD       $0x12, Z16, Z1, K1
-	VMOVUPS      x0000000000000003<>+0(SB), Z1
-	VBLENDMPD    x0000000000000001<>+0(SB), Z1, K1, Z8
-	VMULPD       Z14, Z0, Z1
-	VCMPPD       $0x12, Z1, Z16, K1
-	VBLENDMPD    x0000000000000002<>+0(SB), Z8, K1, Z9
-	VMULPD       Z0, Z0, Z0
-	MOVQ         sigma_base+144(FP), BX
-	VMULPD       (BX)(AX*8), Z0, Z0
-	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z0, K1
-	VMOVAPD.Z    Z17, K1, Z17
-	VMOVAPD.Z    Z9, K1, Z9
-	VMOVAPD.Z    Z15, K1, Z15
-	MOVQ         returns_base+48(FP), BX
-	VMOVUPS      Z17, (BX)(AX*8)
-	MOVQ         outcome_base+24(FP), BX
-	VPMOVQD      Z9, (BX)(AX*4)
-	MOVQ         held_base+0(FP), BX
-	VPMOVQD      Z15, (BX)(AX*4)
-	MOVQ         side_base+168(FP), BX
-	VCVTDQ2PD    32(BX)(AX*4), Z0
-	VBROADCASTSD relative+208(FP), Z1
-	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z1, K1
-	MOVQ         closes_base+72(FP), BX
-	VMOVUPS      64(BX)(AX*8), Z1
-	VMOVUPS      x3ff0000000000000<>+0(SB), Z14
-	VBLENDMPD    Z1, Z14, K1, Z10
-	MOVQ         sigma_base+144(FP), BX
-	VMULPD       64(BX)(AX*8), Z0, Z14
-	VBLENDMPD    x3ff0000000000000<>+0(SB), Z1, K1, Z11
-	VBROADCASTSD profit+192(FP), Z1
-	VMULPD       Z14, Z1, Z1
-	VADDPD       Z1, Z10, Z1
-	VMULPD       Z1, Z11, Z1
-	VBROADCASTSD stop+200(FP), Z15
-	VMULPD       Z14, Z15, Z14
-	VSUBPD       Z14, Z10, Z14
-	VMULPD       Z14, Z11, Z14
-	MOVQ         closes_base+72(FP), BX
-	VXORPS       Z16, Z16, Z16
-	VPADDQ       places<>+0(SB), Z19, Z15
-	LEAQ         64(BX)(AX*8), BX
-	VCMPPD       $0x00, Z16, Z16, K1
-	VGATHERQPD   (BX)(Z15*8), K1, Z16
-	VMULPD       Z16, Z0, Z15
-	MOVQ         closes_base+72(FP), BX
-	VMULPD       64(BX)(AX*8), Z0, Z16
-	VSUBPD       Z16, Z15, Z16
-	VDIVPD       Z11, Z16, Z16
-	VMULPD       Z1, Z0, Z1
-	VCMPPD       $0x12, Z15, Z1, K1
-	VMOVUPS      x0000000000000003<>+0(SB), Z1
-	VBLENDMPD    x0000000000000001<>+0(SB), Z1, K1, Z12
-	VMULPD       Z14, Z0, Z1
-	VCMPPD       $0x12, Z1, Z15, K1
+	VMULPD       (BX)(AX*8), Z6, Z15
+	VSUBPD       Z15, Z11, Z15
+	VDIVPD       Z8, Z15, Z15
+	VMULPD       Z9, Z6, Z9
+	VCMPPD       $0x12, Z11, Z9, K1
+	VMOVUPS      x0000000000000003<>+0(SB), Z9
+	VBLENDMPD    x0000000000000001<>+0(SB), Z9, K1, Z12
+	VMULPD       Z10, Z6, Z9
+	VCMPPD       $0x12, Z9, Z11, K1
 	VBLENDMPD    x0000000000000002<>+0(SB), Z12, K1, Z13
-	VMULPD       Z0, Z0, Z0
+	VMULPD       Z6, Z6, Z6
 	MOVQ         sigma_base+144(FP), BX
-	VMULPD       64(BX)(AX*8), Z0, Z0
-	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z0, K1
-	VMOVAPD.Z    Z16, K1, Z16
+	VMULPD       (BX)(AX*8), Z6, Z6
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z6, K1
+	VMOVAPD.Z    Z15, K1, Z15
 	VMOVAPD.Z    Z13, K1, Z13
-	VMOVAPD.Z    Z19, K1, Z19
+	VMOVAPD.Z    Z2, K1, Z2
 	MOVQ         returns_base+48(FP), BX
-	VMOVUPS      Z16, 64(BX)(AX*8)
+	VMOVUPS      Z15, (BX)(AX*8)
 	MOVQ         outcome_base+24(FP), BX
-	VPMOVQD      Z13, 32(BX)(AX*4)
+	VPMOVQD      Z13, (BX)(AX*4)
 	MOVQ         held_base+0(FP), BX
-	VPMOVQD      Z19, 32(BX)(AX*4)
+	VPMOVQD      Z2, (BX)(AX*4)
+	MOVQ         side_base+168(FP), BX
+	VCVTDQ2PD    32(BX)(AX*4), Z2
+	VBROADCASTSD relative+208(FP), Z6
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z6, K1
+	MOVQ         closes_base+72(FP), BX
+	VMOVUPS      64(BX)(AX*8), Z6
+	VMOVUPS      x3ff0000000000000<>+0(SB), Z9
+	VBLENDMPD    Z6, Z9, K1, Z14
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       64(BX)(AX*8), Z2, Z9
+	VBLENDMPD    x3ff0000000000000<>+0(SB), Z6, K1, Z16
+	VBROADCASTSD profit+192(FP), Z6
+	VMULPD       Z9, Z6, Z6
+	VADDPD       Z6, Z14, Z6
+	VMULPD       Z6, Z16, Z6
+	VBROADCASTSD stop+200(FP), Z10
+	VMULPD       Z9, Z10, Z9
+	VSUBPD       Z9, Z14, Z9
+	VMULPD       Z9, Z16, Z9
+	MOVQ         closes_base+72(FP), BX
+	VXORPS       Z10, Z10, Z10
+	VPADDQ       places<>+0(SB), Z5, Z15
+	LEAQ         64(BX)(AX*8), BX
+	VCMPPD       $0x00, Z10, Z10, K1
+	VGATHERQPD   (BX)(Z15*8), K1, Z10
+	VMULPD       Z10, Z2, Z10
+	MOVQ         closes_base+72(FP), BX
+	VMULPD       64(BX)(AX*8), Z2, Z11
+	VSUBPD       Z11, Z10, Z11
+	VDIVPD       Z16, Z11, Z11
+	VMULPD       Z6, Z2, Z6
+	VCMPPD       $0x12, Z10, Z6, K1
+	VMOVUPS      x0000000000000003<>+0(SB), Z6
+	VBLENDMPD    x0000000000000001<>+0(SB), Z6, K1, Z17
+	VMULPD       Z9, Z2, Z6
+	VCMPPD       $0x12, Z6, Z10, K1
+	VBLENDMPD    x0000000000000002<>+0(SB), Z17, K1, Z18
+	VMULPD       Z2, Z2, Z2
+	MOVQ         sigma_base+144(FP), BX
+	VMULPD       64(BX)(AX*8), Z2, Z2
+	VCMPPD       $0x1e, x0000000000000000<>+0(SB), Z2, K1
+	VMOVAPD.Z    Z11, K1, Z11
+	VMOVAPD.Z    Z18, K1, Z18
+	VMOVAPD.Z    Z5, K1, Z5
+	MOVQ         returns_base+48(FP), BX
+	VMOVUPS      Z11, 64(BX)(AX*8)
+	MOVQ         outcome_base+24(FP), BX
+	VPMOVQD      Z18, 32(BX)(AX*4)
+	MOVQ         held_base+0(FP), BX
+	VPMOVQD      Z5, 32(BX)(AX*4)
 	ADDQ         $0x00000010, AX
 
 test2:

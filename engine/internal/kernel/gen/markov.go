@@ -79,10 +79,10 @@ func filterWindows(v *vec) {
 func gaussians(v *vec) {
 	const never, sliceHeader = -1e30, 24
 	t, dims, logScale := v.counter(), v.length("x"), v.zero()
-	states, stride := v.integer("states"), v.integer("stride")
+	stride := v.integer("stride")
 	eachState := func(body func(place mem)) {
 		place := v.address(v.at(v.slice("dst"), t))
-		v.times(states, func() {
+		v.countDown(v.integer("states"), func() {
 			body(place)
 			v.LEAQ(v.at(place, stride), place.Base)
 		})
@@ -92,15 +92,14 @@ func gaussians(v *vec) {
 		eachState(func(place mem) {
 			l, mean, length := v.broadcast(terms), v.address(terms.Offset(f32)), v.counter()
 			v.LEAQ(v.at(mean, dims), terms.Base)
-			v.times(dims, func() {
+			v.countDown(v.length("x"), func() {
 				z, column, j := v.zero(), v.slice("x"), v.counter()
 				v.INCQ(length)
-				v.times(length, func() {
+				v.steps(j, length, 1, func() {
 					values := v.GP64()
 					v.MOVQ(column, values)
 					v.addProduct(z, v.broadcast(v.at(terms, j)), v.sub(v.load(v.at(mem{Base: values}, t)), v.broadcast(v.at(mean, j))))
 					v.ADDQ(operand.U8(sliceHeader), column.Base)
-					v.INCQ(j)
 				})
 				v.VFNMADD231PS(z, z, l)
 				v.LEAQ(v.at(terms, length), terms.Base)
@@ -116,14 +115,4 @@ func gaussians(v *vec) {
 		v.addTo(logScale, top)
 	})
 	v.result(v.total(logScale))
-}
-
-// times runs body n times, for an n of at least 1.
-func (v *vec) times(n register, body func()) {
-	loop, left := v.label("repeat"), v.GP64()
-	v.MOVQ(n, left)
-	v.mark(loop)
-	body()
-	v.DECQ(left)
-	v.JNZ(loop)
 }

@@ -61,17 +61,14 @@ func bestKeys(v *vec, vectors int, change func(k int) op, advance func(), bound 
 			v.VMINPD(best[k], key, best[k]) // a tagged infinity is NaN, and loses
 		}
 	}
-	early, late, only := v.integer("shortest"), v.integer("longest"), v.label("only")
+	early, late := v.integer("shortest"), v.integer("longest")
 	v.SUBQ(early, late)
 	v.DECQ(early)
-	v.times(early, func() { extend(false) })
-	v.TESTQ(late, late)
-	v.JZ(only)
-	v.times(late, func() {
+	v.countDown(early, func() { extend(false) })
+	v.countDown(late, func() {
 		extend(false)
 		judge()
 	})
-	v.mark(only)
 	extend(true)
 	judge()
 	return best
@@ -156,7 +153,11 @@ func barriers(v *vec) {
 // gatherAhead returns, for each 64-bit lane of the vector at m, the element that
 // lies as many places further on as its lane of ahead says.
 func (v *vec) gatherAhead(m mem, ahead op) reg.VecVirtual {
-	index, r := v.fresh(), v.zero()
+	// The Bochs emulator refuses an index register above 15.
+	index, r := reg.Y15, v.zero()
+	if v.wide() {
+		index = reg.Z15
+	}
 	v.VPADDQ(v.table("places", 0, 1, 2, 3, 4, 5, 6, 7), ahead, index)
 	elements, all := v.address(m).Idx(index, f64), v.compare(r, equal, r)
 	if v.wide() {
