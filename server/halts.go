@@ -1,0 +1,142 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/store"
+)
+
+// storePatience is how long a call waits for the store when it can do without it.
+const storePatience = 2 * time.Second
+
+// A pendingHalt is in force on this server, but not yet in the store.
+type pendingHalt struct {
+	model, reason, actor string
+	symbols              []string // none for the whole model
+}
+
+// halts are the store's halts together with the pending ones.
+type halts struct {
+	store   *store.Store
+	writing chan struct{} // held while storing the pending halts
+
+	mu      sync.Mutex                    // held to replace pending
+	pending atomic.Pointer[[]pendingHalt] // oldest first
+}
+
+func newHalts(st *store.Store) *halts {
+	h := &halts{store: st, writing: make(chan struct{}, 1)}
+	h.pending.Store(new([]pendingHalt))
+	return h
+}
+
+// stops reports whether a symbol of a model is halted. An order that names no
+// symbol could be for any, so any halt of its model stops it.
+func (h *halts) stops(model, symbol string) bool {
+	// A halt is stored before it stops being pending, so this order misses none.
+	for _, p := range *h.pending.Load() {
+		if p.model == model && (symbol == "" || len(p.symbols) == 0 || slices.Contains(p.symbols, symbol)) {
+			return true
+		}
+	}
+	m := h.store.Snapshot().Model(model)
+	return m.Halted(symbol) != nil || symbol == "" && len(m.Halts()) > 0
+}
+
+// of returns whether a model is halted as a whole, and its symbols that are halted by name.
+func (h *halts) of(model string) (whole bool, symbols []string) {
+	for _, p := range *h.pending.Load() {
+		if p.model == model {
+			whole, symbols = whole || len(p.symbols) == 0, append(symbols, p.symbols...)
+		}
+	}
+	for _, halt := range h.store.Snapshot().Model(model).Halts() {
+		if whole = whole || halt.Symbol == ""; halt.Symbol != "" {
+			symbols = append(symbols, halt.Symbol)
+		}
+	}
+	slices.Sort(symbols)
+	return whole, slices.Compact(symbols)
+}
+
+func (h *halts) change(edit func([]pendingHalt) []pendingHalt) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.pending.Store(new(edit(slices.Clip(*h.pending.Load()))))
+}
+
+// flush stores the pending halts, oldest first.
+func (h *halts) flush(ctx context.Context) error {
+	if len(*h.pending.Load()) == 0 {
+		return nil
+	}
+	select {
+	case h.writing <- struct{}{}:
+		defer func() { <-h.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for _, p := range *h.pending.Load() {
+		if _, err := h.store.Apply(ctx, p.actor, store.HaltTrading(p.model, p.reason, p.symbols...)); err != nil {
+			return fmt.Errorf("storing the halt of model %q: %w", p.model, err)
+		}
+		h.change(func(pending []pendingHalt) []pendingHalt { return pending[1:] })
+	}
+	return nil
+}
+
+// Halt implements RegistryService.
+func (s *service) Halt(ctx context.Context, req *pb.HaltRequest) (*pb.HaltResponse, error) {
+	if i := slices.IndexFunc(req.GetSymbols(), func(symbol string) bool { return symbol == "" || tooLong(symbol) }); i >= 0 {
+		return nil, invalid("symbols[%d] is empty or too long", i)
+	}
+	if s.store.Snapshot().Model(req.GetModel()).Check() != nil {
+		if _, err := s.model(ctx, req.GetModel()); err != nil {
+			return nil, err
+		}
+	}
+	halt := pendingHalt{req.GetModel(), fmt.Sprintf("%.250s", req.GetReason()), callerOf(ctx).Name, req.GetSymbols()}
+	s.halts.change(func(pending []pendingHalt) []pendingHalt { return append(pending, halt) })
+	s.log.Warn("halted", zap.String("model", halt.model), zap.Strings("symbols", halt.symbols), zap.String("actor", halt.actor))
+
+	if err := briefly(ctx, s.halts.flush); err != nil {
+		return &pb.HaltResponse{StoreError: errorMessage(err).Message}, nil
+	}
+	return &pb.HaltResponse{Durable: true}, nil
+}
+
+// briefly waits for work on the store for storePatience at most, even if the work
+// hangs in a way that its context cannot interrupt.
+func briefly(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Resume implements RegistryService. Unlike a halt, it takes effect only once it is stored.
+func (s *service) Resume(ctx context.Context, req *pb.ResumeRequest) (*pb.ResumeResponse, error) {
+	if err := s.halts.flush(ctx); err != nil {
+		return nil, err
+	}
+	m, err := s.apply(ctx, req.GetModel(), store.ResumeTrading(req.GetModel(), "", req.GetSymbols()...))
+	if err != nil {
+		return nil, err
+	}
+	model, err := s.describeModel(m)
+	return &pb.ResumeResponse{Model: model}, err
+}

@@ -1,0 +1,332 @@
+// Package loaded holds in memory the versions that a server answers from, under a
+// budget, with what has been observed of each model since it was loaded.
+//
+// A route is a model's name with an alias or a number. The first call on a route
+// waits for its version to load. After that the route changes only in Refresh,
+// which loads the new version before it swaps, and keeps the old one if it cannot.
+package loaded
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/metagate/metagate/engine"
+	"github.com/metagate/metagate/server/catalog"
+	"github.com/metagate/metagate/store"
+)
+
+const (
+	loadsAtOnce = 4
+	loadTimeout = time.Minute
+	retryAfter  = 2 * time.Second // of a version that failed to load
+)
+
+// A Version is a loaded version. It stays usable after it is unloaded.
+type Version struct {
+	*engine.Model
+	Number int32
+
+	stored *store.Version
+	drift  *drift
+	used   atomic.Int64 // the cache's clock at the last call
+}
+
+// A model is a name with at least one route.
+type model struct {
+	routes atomic.Pointer[map[string]*Version] // by alias or number; replaced, never changed
+	stats  Stats
+}
+
+type route struct{ model, ref string }
+
+type failure struct {
+	err  error
+	time time.Time
+}
+
+// A Cache is safe for concurrent use. Calls on a loaded route take no lock.
+type Cache struct {
+	ctx      context.Context // bounds the loads, which outlive the calls that start them
+	store    *store.Store
+	log      *zap.Logger
+	budget   int64
+	required []route
+
+	models     sync.Map     // of *model, by name
+	clock      atomic.Int64 // advances with each change of route
+	firstCalls singleflight.Group
+	loading    chan struct{}
+	failures   sync.Map // of failure, by file
+	unloaded   Stats    // of calls about models that are not loaded
+
+	mu    sync.Mutex // held to change routes
+	bytes atomic.Int64
+}
+
+// New returns an empty cache that holds about budget bytes and loads until ctx
+// ends. The required routes, each "model" or "model@ref", are loaded by RefreshAll
+// and never unloaded.
+func New(ctx context.Context, st *store.Store, log *zap.Logger, budget int64, required []string) *Cache {
+	c := &Cache{ctx: ctx, store: st, log: log, budget: budget, loading: make(chan struct{}, loadsAtOnce)}
+	for _, name := range required {
+		name, ref, _ := strings.Cut(name, "@")
+		c.required = append(c.required, newRoute(name, ref))
+	}
+	return c
+}
+
+// newRoute fills in the default alias, and spells each number one way.
+func newRoute(name, ref string) route {
+	if strings.HasPrefix(ref, "0") {
+		if number, err := strconv.ParseUint(ref, 10, 64); err == nil {
+			ref = strconv.FormatUint(number, 10)
+		}
+	}
+	return route{name, cmp.Or(ref, store.Production)}
+}
+
+func (c *Cache) model(name string) *model {
+	m, _ := c.models.Load(name)
+	found, _ := m.(*model)
+	return found
+}
+
+func (m *model) versions() map[string]*Version {
+	if m == nil {
+		return nil
+	}
+	return *m.routes.Load()
+}
+
+// all yields the loaded models, by name.
+func (c *Cache) all(yield func(string, *model) bool) {
+	c.models.Range(func(name, m any) bool { return yield(name.(string), m.(*model)) })
+}
+
+func (c *Cache) resolve(r route) (*store.Version, error) {
+	return c.store.Snapshot().Model(r.model).Resolve(r.ref)
+}
+
+// current reports whether v is what the store says that r names.
+func (c *Cache) current(r route, v *Version) bool {
+	want, err := c.resolve(r)
+	return err == nil && want.File == v.stored.File
+}
+
+// Get returns the version that answers for a model's alias or number, by default
+// production. If ctx ends during a load, the load goes on for the next call.
+func (c *Cache) Get(ctx context.Context, name, ref string) (*Version, error) {
+	r := newRoute(name, ref)
+	if v := c.model(name).versions()[r.ref]; v != nil {
+		if now := c.clock.Load(); v.used.Load() != now {
+			v.used.Store(now)
+		}
+		return v, nil
+	}
+	if _, err := c.resolve(r); err != nil {
+		return nil, err
+	}
+	select {
+	case got := <-c.firstCalls.DoChan(name+"@"+r.ref, func() (any, error) { return c.update(c.ctx, r, nil) }):
+		return got.Val.(*Version), got.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Load reads and checks a version, without routing any call to it.
+func (c *Cache) Load(ctx context.Context, stored *store.Version) (_ *Version, err error) {
+	select {
+	case c.loading <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	defer func() {
+		cancel()
+		<-c.loading
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("loading version %d of model %q panicked: %v", stored.Number, stored.Model, cause)
+		}
+	}()
+	m, err := catalog.Load(ctx, c.store, stored)
+	if err != nil {
+		return nil, err
+	}
+	return &Version{Model: m, Number: int32(stored.Number), stored: stored, drift: newDrift(m.Inputs())}, nil
+}
+
+// obtain returns a version from memory if it can: one that is routed, or ready.
+func (c *Cache) obtain(ctx context.Context, want *store.Version, ready *Version) (*Version, error) {
+	for _, v := range append(slices.Collect(maps.Values(c.model(want.Model).versions())), ready) {
+		if v != nil && v.stored.File == want.File {
+			return v, nil
+		}
+	}
+	if f, ok := c.failures.Load(want.File); ok {
+		return nil, f.(failure).err
+	}
+	v, err := c.Load(ctx, want)
+	if err != nil && ctx.Err() == nil {
+		c.failures.Store(want.File, failure{err, time.Now()})
+		c.log.Error("a version cannot be loaded", zap.String("model", want.Model), zap.Uint64("version", want.Number), zap.Error(err))
+	}
+	return v, err
+}
+
+// update points r at what the store says, or removes it if the store has no such route.
+func (c *Cache) update(ctx context.Context, r route, ready *Version) (*Version, error) {
+	for {
+		var v *Version
+		want, gone := c.resolve(r)
+		if gone == nil {
+			var err error
+			// A version may be deleted while it is being read, once the route has moved on.
+			if v, err = c.obtain(ctx, want, ready); err != nil {
+				if now, _ := c.resolve(r); now == want {
+					return nil, err
+				}
+				continue
+			}
+		}
+		if c.swap(r, want, v) {
+			return v, gone
+		}
+	}
+}
+
+// swap sets r to v, which was loaded as want, unless the store has moved on since.
+func (c *Cache) swap(r route, want *store.Version, v *Version) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now, _ := c.resolve(r); now != want {
+		return false
+	}
+	if v != nil {
+		v.used.Store(c.clock.Add(1))
+	}
+	c.set(r, v)
+	if c.bytes.Load() > c.budget {
+		c.evict(v)
+	}
+	return true
+}
+
+// set points r at v, or with nil removes it. The caller holds mu.
+func (c *Cache) set(r route, v *Version) {
+	m := c.model(r.model)
+	before, after := m.versions(), map[string]*Version{}
+	maps.Copy(after, before)
+	if after[r.ref] = v; v == nil {
+		delete(after, r.ref)
+	}
+	c.bytes.Add(size(after) - size(before))
+	if len(after) == 0 {
+		c.models.Delete(r.model)
+		return
+	}
+	if m == nil {
+		m = &model{}
+	}
+	m.routes.Store(&after)
+	c.models.Store(r.model, m)
+}
+
+func size(routes map[string]*Version) (bytes int64) {
+	counted := map[*Version]bool{}
+	for _, v := range routes {
+		if !counted[v] {
+			counted[v] = true
+			bytes += v.Bytes()
+		}
+	}
+	return bytes
+}
+
+// evict removes the routes used longest ago, to a little below the budget so that
+// the next load need not sort again. It spares the newcomer, the required routes,
+// and any last good version, which could not be had again. The caller holds mu.
+func (c *Cache) evict(newcomer *Version) {
+	type candidate struct {
+		route
+		used int64
+	}
+	var candidates []candidate
+	for name, m := range c.all {
+		for ref, v := range m.versions() {
+			if r := (route{name, ref}); v != newcomer && !slices.Contains(c.required, r) && c.current(r, v) {
+				candidates = append(candidates, candidate{r, v.used.Load()})
+			}
+		}
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.used, b.used) })
+	for _, victim := range candidates {
+		if c.bytes.Load() <= c.budget-c.budget/32 {
+			return
+		}
+		c.set(victim.route, nil)
+	}
+}
+
+// Refresh brings a model's routes up to the store's snapshot. It uses ready, which
+// may be nil, rather than load that version again.
+func (c *Cache) Refresh(ctx context.Context, name string, ready *Version) {
+	for ref, old := range c.model(name).versions() {
+		if r := (route{name, ref}); !c.current(r, old) {
+			if v, err := c.update(ctx, r, ready); err == nil {
+				c.log.Info("swapped", zap.String("model", name), zap.String("alias", ref), zap.Int32("version", v.Number))
+			}
+		}
+	}
+}
+
+// RefreshAll refreshes every model, loads the required ones and ages the drift
+// counts. Call it about once a second, from one goroutine.
+func (c *Cache) RefreshAll(ctx context.Context) {
+	c.clock.Add(1)
+	c.failures.Range(func(file, f any) bool {
+		if time.Since(f.(failure).time) > retryAfter {
+			c.failures.Delete(file)
+		}
+		return true
+	})
+	for _, r := range c.required {
+		_, _ = c.Get(ctx, r.model, r.ref) // Ready tells of a failure
+	}
+	for name, m := range c.all {
+		c.Refresh(ctx, name, nil)
+		if v := m.versions()[store.Production]; v != nil {
+			v.drift.age()
+		}
+	}
+}
+
+// Ready returns an error that names a required route that does not answer, if any.
+func (c *Cache) Ready() error {
+	for _, r := range c.required {
+		if c.model(r.model).versions()[r.ref] == nil {
+			return fmt.Errorf("the required model %s@%s is not loaded", r.model, r.ref)
+		}
+	}
+	return nil
+}
+
+// Stats returns what has been observed of a model. Models that are not loaded
+// share one Stats, so that callers cannot add series to the metrics.
+func (c *Cache) Stats(name string) *Stats {
+	if m := c.model(name); m != nil {
+		return &m.stats
+	}
+	return &c.unloaded
+}

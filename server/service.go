@@ -1,0 +1,201 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/reflection"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/server/access"
+	"github.com/metagate/metagate/server/decisions"
+	"github.com/metagate/metagate/server/internal/loaded"
+	"github.com/metagate/metagate/server/train"
+	"github.com/metagate/metagate/store"
+)
+
+// staleAfter is how many seconds a server trusts its last reading of the store.
+const staleAfter = 60
+
+// A service is the handlers with their state and their chores, on any listener.
+type service struct {
+	pb.UnsafeModelServiceServer
+	pb.UnsafeRegistryServiceServer
+
+	opts      Options
+	log       *zap.Logger
+	store     *store.Store
+	guard     *access.Guard
+	decisions *decisions.Log // or nil
+	models    *loaded.Cache
+	halts     *halts
+	jobs      *train.Queue
+	metrics   *metrics
+	health    *health.Server
+	grpc      *grpc.Server
+	methods   map[string]*method // by full name
+
+	orders, reducing *lane
+	shadows          chan shadowOrder
+	windowBytes      atomic.Int64
+	lastNotLogged    atomic.Int64 // in Unix seconds
+
+	stopping   atomic.Bool
+	draining   chan struct{} // closed to end the streams that would never end
+	chores     sync.WaitGroup
+	stopChores context.CancelFunc
+}
+
+// newService starts a service, with resolved options. The caller must stop it.
+func newService(st *store.Store, opts Options, guard *access.Guard, transport ...grpc.ServerOption) (*service, error) {
+	s := &service{
+		opts: opts, log: opts.Log, store: st, guard: guard, halts: newHalts(st), health: health.NewServer(),
+		orders: newLane("Filter calls", opts.MaxOrders), reducing: newLane("reducing orders", opts.MaxOrders),
+		shadows: make(chan shadowOrder, shadowQueue), draining: make(chan struct{}), methods: map[string]*method{},
+	}
+	if opts.Decisions.Dir != "" {
+		var err error
+		if s.decisions, err = decisions.Open(opts.Decisions); err != nil {
+			return nil, err
+		}
+	}
+	var ctx context.Context
+	ctx, s.stopChores = context.WithCancel(context.Background())
+	s.models = loaded.New(ctx, st, s.log, opts.ModelMemory, opts.Require)
+	s.jobs = train.NewQueue(st, opts.Train, opts.TrainWorkers, opts.TrainQueue, func(job *pb.Job) { s.jobEnded(ctx, job) })
+	s.metrics = newMetrics(s)
+	s.grpc = grpc.NewServer(append([]grpc.ServerOption{
+		grpc.MaxRecvMsgSize(MaxMessage), grpc.MaxHeaderListSize(maxHeader), grpc.ForceServerCodecV2(newCodec()),
+		grpc.MaxConcurrentStreams(4096), grpc.NumStreamWorkers(64), grpc.ConnectionTimeout(10 * time.Second),
+		grpc.StaticStreamWindowSize(1 << 20), grpc.StaticConnWindowSize(16 << 20), grpc.ReadBufferSize(256 << 10),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 10 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+	}, transport...)...)
+	r := registrar{s.grpc, s, s.rules()}
+	pb.RegisterModelServiceServer(r, s)
+	pb.RegisterRegistryServiceServer(r, s)
+	healthpb.RegisterHealthServer(r, s.health)
+	reflection.Register(r)
+	if st != nil {
+		s.startChores(ctx)
+	}
+	return s, nil
+}
+
+// startChores gives each chore a goroutine, so that one that hangs delays no other.
+func (s *service) startChores(ctx context.Context) {
+	second := s.opts.second
+	s.publishHealth()
+	s.every(ctx, second, "reading the store", func() error {
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		return s.store.Sync(ctx)
+	})
+	s.every(ctx, second, "storing halts", func() error {
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		return s.halts.flush(ctx)
+	})
+	s.every(ctx, second, "loading the required models", func() error {
+		s.models.RefreshAll(ctx)
+		s.publishHealth()
+		return s.models.Ready()
+	})
+	s.every(ctx, second, "publishing health", func() error {
+		s.publishHealth()
+		return nil
+	})
+	s.every(ctx, second, "reloading tokens and certificates", s.guard.Reload)
+	if s.decisions != nil {
+		s.every(ctx, decisions.SyncEvery, "syncing the decision log", s.decisions.Sync)
+	}
+	s.chores.Go(func() { s.scoreShadows(ctx) })
+}
+
+// every runs a chore now and then once a period, and logs when it starts and stops failing.
+func (s *service) every(ctx context.Context, period time.Duration, name string, chore func() error) {
+	s.chores.Go(func() {
+		tick, failing := time.NewTicker(period), false
+		defer tick.Stop()
+		for {
+			err := chore()
+			switch {
+			case ctx.Err() != nil:
+				return
+			case err != nil && !failing:
+				s.log.Error(name+" fails", zap.Error(err))
+			case err == nil && failing:
+				s.log.Info(name + " works again")
+			}
+			failing = err != nil
+			select {
+			case <-tick.C:
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+func (s *service) stale(now time.Time) bool {
+	return now.Sub(s.store.Synced()) > staleAfter*s.opts.second
+}
+
+// ready returns why the service should not be sent orders, or nil.
+func (s *service) ready() error {
+	switch {
+	case s.stopping.Load():
+		return train.ErrStopped
+	case s.stale(time.Now()):
+		return errors.New("the store has not been read for a minute")
+	}
+	return s.models.Ready()
+}
+
+// publishHealth brings the gRPC health service up to date.
+func (s *service) publishHealth() {
+	state := healthpb.HealthCheckResponse_SERVING
+	if s.ready() != nil {
+		state = healthpb.HealthCheckResponse_NOT_SERVING
+	}
+	for _, name := range []string{"", pb.ModelService_ServiceDesc.ServiceName, pb.RegistryService_ServiceDesc.ServiceName} {
+		s.health.SetServingStatus(name, state)
+	}
+}
+
+// drain refuses new calls and jobs, and lets the others go on until ctx ends.
+func (s *service) drain(ctx context.Context) {
+	var stops sync.WaitGroup
+	stops.Go(func() { s.jobs.Stop(ctx) })
+	stopped := make(chan struct{})
+	go func() { // outlives the drain only while a handler hangs on a disk
+		s.grpc.GracefulStop()
+		close(stopped)
+	}()
+	close(s.draining)
+	select {
+	case <-stopped:
+	case <-ctx.Done():
+		s.grpc.Stop()
+	}
+	stops.Wait()
+}
+
+// close ends the chores of a drained service. It fails if a halt or a decision may be lost.
+func (s *service) close() error {
+	s.stopChores()
+	s.chores.Wait()
+	err := briefly(context.Background(), s.halts.flush)
+	if s.decisions != nil {
+		err = errors.Join(err, s.decisions.Close())
+	}
+	return err
+}

@@ -1,0 +1,159 @@
+// Package train runs training jobs: it spools an upload, trains on it, and stores
+// the result as one new version.
+//
+// Run is the whole job. A Queue runs jobs in turn, apart from whoever asked for
+// them. Either can train in a child process, which calls Child.
+package train
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/engine"
+	"github.com/metagate/metagate/server/catalog"
+	"github.com/metagate/metagate/store"
+)
+
+// ErrNoRoom means that a job needs too much memory, or that the queue is full.
+var ErrNoRoom = errors.New("no room for the job")
+
+const commitTimeout = 5 * time.Minute
+
+// Options say how jobs run. The zero value trains in this process, with no limit.
+type Options struct {
+	// Command is a program, with its arguments, that calls Child. If it is set,
+	// each job trains in such a process, at the lowest priority.
+	Command []string
+	// Memory is the most bytes that one job may be expected to need; 0 is no limit.
+	Memory int64
+	// SpoolDir holds uploads. Default: the system's temporary folder.
+	SpoolDir string
+	// Keep, if above 0, deletes all but so many of a model's newest versions with
+	// each new one. Versions with an alias stay.
+	Keep int
+}
+
+// Run trains on a complete upload and stores the version under the name of actor,
+// moving production to it in the same commit if the promotion rule says so.
+//
+// An upload with a request id makes one version at most, however many processes
+// run it and however often: the others return the first result, without trades,
+// or store.ErrConflict if their spec or data differ. Bad data gives an error that
+// wraps engine.ErrInvalid. After any error but store.ErrUncertain, nothing is stored.
+func Run(
+	ctx context.Context, st *store.Store, u *Upload, actor string, opts Options, progress func(stage string, fraction float64),
+) (*pb.TrainResult, error) {
+	if err := st.Sync(ctx); err != nil {
+		return nil, err
+	}
+	m := st.Snapshot().Model(u.model)
+	if first, ok := m.Request(u.requestID); ok {
+		return repeat(ctx, st, u, first)
+	}
+	settings := engine.TrainOptions{Tries: m.SpecsTried(engine.SpecDigest(u.spec)), Trades: u.trades, Progress: progress}
+	trained, err := fit(ctx, u, opts.Command, settings)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, err
+	}
+	// A commit that is cancelled midway could land unreported.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	return commit(ctx, st, u, trained, actor, opts.Keep)
+}
+
+func fit(ctx context.Context, u *Upload, command []string, settings engine.TrainOptions) (*engine.Trained, error) {
+	if len(command) > 0 {
+		return fitInChild(ctx, u, command, settings)
+	}
+	data, err := readData(bufio.NewReader(u.chunks()))
+	if err != nil {
+		return nil, err
+	}
+	return engine.Train(ctx, u.spec, data, settings)
+}
+
+func commit(ctx context.Context, st *store.Store, u *Upload, trained *engine.Trained, actor string, keep int) (*pb.TrainResult, error) {
+	details := store.Details{RequestID: u.requestID, SpecDigest: engine.SpecDigest(u.spec)}
+	if u.requestID != "" {
+		details.Fingerprint = u.fingerprint()
+	}
+	var first *store.Version // of a rival with the same request id
+	version := &pb.Version{Model: u.model, Profile: trained.Profile}
+	_, err := st.Commit(ctx, actor, func(s *store.Snapshot) (changes []store.Change, err error) {
+		m := s.Model(u.model)
+		if first, _ = m.Request(u.requestID); first != nil {
+			return nil, nil
+		}
+		version.Version = int32(m.Next())
+		if version.Promotion, err = promotion(m, u.spec.GetPromote(), trained.Profile); err != nil {
+			return nil, err
+		}
+		if details.Summary, err = catalog.Summary(version.Profile, version.Promotion); err != nil {
+			return nil, err
+		}
+		changes = append(changes, store.Add(u.model, trained.File, details))
+		if version.Promotion.Promoted {
+			changes = append(changes, store.Move(u.model, store.Production, m.Next()))
+		}
+		if keep > 0 {
+			changes = append(changes, store.Retain(u.model, keep))
+		}
+		return changes, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if first != nil {
+		return repeat(ctx, st, u, first)
+	}
+	return result(version, trained.Report, trained.Trades), nil
+}
+
+// promotion decides whether the next version of m becomes its production.
+func promotion(m store.Model, mode pb.Promote, candidate *pb.Profile) (*pb.Promotion, error) {
+	var live *pb.Version
+	if v, err := m.Resolve(store.Production); err == nil {
+		if live, err = catalog.Describe(m, v); err != nil {
+			return nil, err
+		}
+	}
+	alias, _ := m.Alias(store.Production)
+	p := &pb.Promotion{Production: live.GetVersion()}
+	if p.Promoted, p.Reason = engine.ShouldPromote(mode, candidate, live.GetProfile(), alias.Pinned); p.Promoted {
+		p.Production = int32(m.Next())
+	}
+	return p, nil
+}
+
+// repeat returns the result of the request that made v, if u is that request.
+func repeat(ctx context.Context, st *store.Store, u *Upload, v *store.Version) (*pb.TrainResult, error) {
+	if v.Fingerprint != u.fingerprint() {
+		return nil, u.reused()
+	}
+	version, err := catalog.Describe(st.Snapshot().Model(u.model), v)
+	if err != nil {
+		return nil, err
+	}
+	description, err := catalog.Read(ctx, st, v)
+	if err != nil {
+		return nil, err
+	}
+	return result(version, description.Report, nil), nil
+}
+
+func (u *Upload) reused() error {
+	return fmt.Errorf("%w: request_id %q of model %q was used with another spec or other data", store.ErrConflict, u.requestID, u.model)
+}
+
+func result(v *pb.Version, report *pb.Report, trades *pb.ScoredTrades) *pb.TrainResult {
+	return &pb.TrainResult{
+		Model: v.GetModel(), Version: v.GetVersion(), Verdict: v.GetProfile().GetVerdict(), Promotion: v.GetPromotion(),
+		Contract: v.GetProfile().GetContract(), Report: report, Trades: trades,
+	}
+}
