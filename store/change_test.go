@@ -132,6 +132,7 @@ func TestLookupDoesNotAllocate(t *testing.T) {
 	s := inMemory(t)
 	check(release(t.Context(), s, "r"))
 	apply(t, s, HaltTrading("m", "", "X"))
+	wantEqual(t, "may trade", lookUp(s, "m"), true)
 	wantEqual(t, "allocations", testing.AllocsPerRun(100, func() { lookUp(s, "m") }), 0)
 }
 
