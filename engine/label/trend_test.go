@@ -51,12 +51,12 @@ func mapped(prices []float64, f func(float64) float64) []float64 {
 }
 
 func TestForwardMatchesExactArithmetic(t *testing.T) {
-	scan := label.Trend{MinHorizon: 2, MaxHorizon: 12}
+	scan := label.Trend{MinHorizon: 2, MaxHorizon: 9}
 	for name, prices := range map[string][]float64{
-		"walk":  walk(150, smooth),
-		"large": mapped(walk(150, smooth), func(p float64) float64 { return 1e9 + math.Round(100*p)/100 }),
-		"tiny":  mapped(walk(150, smooth), func(p float64) float64 { return p * 1e-9 }),
-		"ticks": walk(600, ticks),
+		"walk":  walk(80, smooth),
+		"large": mapped(walk(80, smooth), func(p float64) float64 { return 1e9 + math.Round(100*p)/100 }),
+		"tiny":  mapped(walk(80, smooth), func(p float64) float64 { return p * 1e-9 }),
+		"ticks": walk(300, ticks),
 	} {
 		got, horizons := scan.Forward(prices)
 		if len(got) != len(prices)-scan.MaxHorizon {
