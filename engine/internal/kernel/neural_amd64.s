@@ -7,33 +7,50 @@
 TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	VBROADCASTSS a+48(FP), Y0
 	XORQ         AX, AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         y_len+8(FP), BX
+	MOVQ         y_len+8(FP), CX
+	MOVQ         y_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
 	JMP          test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Y1
-	VMOVUPS     (CX)(AX*4), Y2
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y3
+	VMOVUPS     (DX)(AX*4), Y2
+	VMOVUPS     32(DX)(AX*4), Y4
 	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS     Y2, (CX)(AX*4)
-	ADDQ        $0x00000008, AX
+	VFMADD231PS Y3, Y0, Y4
+	VMOVUPS     Y2, (DX)(AX*4)
+	VMOVUPS     Y4, 32(DX)(AX*4)
+	ADDQ        $0x00000010, AX
 
 test2:
-	LEAQ        8(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
-	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Y1
-	VMASKMOVPS  (DX)(AX*4), Y1, Y2
-	VMASKMOVPS  (CX)(AX*4), Y1, Y3
-	VFMADD231PS Y2, Y0, Y3
-	VMASKMOVPS  Y3, Y1, (CX)(AX*4)
+	LEAQ 16(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
 
-done3:
+loop3:
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     (DX)(AX*4), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DX)(AX*4)
+	ADDQ        $0x00000008, AX
+
+test4:
+	LEAQ        8(AX), SI
+	CMPQ        SI, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
+	LEAQ        edge<>+64(SB), SI
+	NEGQ        CX
+	VMOVUPS     (SI)(CX*4), Y1
+	VMASKMOVPS  (BX)(AX*4), Y1, Y2
+	VMASKMOVPS  (DX)(AX*4), Y1, Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMASKMOVPS  Y3, Y1, (DX)(AX*4)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -60,34 +77,51 @@ GLOBL edge<>(SB), RODATA|NOPTR, $128
 TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	VBROADCASTSS a+48(FP), Z0
 	XORQ         AX, AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         y_len+8(FP), BX
+	MOVQ         y_len+8(FP), CX
+	MOVQ         y_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
 	JMP          test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Z1
-	VMOVUPS     (CX)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z1
+	VMOVUPS     64(BX)(AX*4), Z3
+	VMOVUPS     (DX)(AX*4), Z2
+	VMOVUPS     64(DX)(AX*4), Z4
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, (CX)(AX*4)
-	ADDQ        $0x00000010, AX
+	VFMADD231PS Z3, Z0, Z4
+	VMOVUPS     Z2, (DX)(AX*4)
+	VMOVUPS     Z4, 64(DX)(AX*4)
+	ADDQ        $0x00000020, AX
 
 test2:
-	LEAQ        16(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
-	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Z1
-	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z1
-	VMOVUPS.Z   (CX)(AX*4), K1, Z2
-	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (CX)(AX*4)
+	LEAQ 32(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
 
-done3:
+loop3:
+	VMOVUPS     (BX)(AX*4), Z1
+	VMOVUPS     (DX)(AX*4), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DX)(AX*4)
+	ADDQ        $0x00000010, AX
+
+test4:
+	LEAQ        16(AX), SI
+	CMPQ        SI, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
+	LEAQ        edge<>+64(SB), SI
+	NEGQ        CX
+	VMOVUPS     (SI)(CX*4), Z1
+	VPMOVD2M    Z1, K1
+	VMOVUPS.Z   (BX)(AX*4), K1, Z1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DX)(AX*4)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -96,13 +130,91 @@ done3:
 TEXT ·eluAVX2(SB), NOSPLIT, $0-48
 	VXORPS Y0, Y0, Y0
 	XORQ   AX, AX
-	MOVQ   y_base+0(FP), CX
-	MOVQ   x_base+24(FP), DX
-	MOVQ   y_len+8(FP), BX
+	MOVQ   y_len+8(FP), CX
+	MOVQ   y_base+0(FP), DX
+	MOVQ   x_base+24(FP), BX
 	JMP    test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Y1
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y5
+	VMOVUPS     64(BX)(AX*4), Y9
+	VCMPPS      $0x11, Y0, Y1, Y2
+	VCMPPS      $0x11, Y0, Y5, Y6
+	VCMPPS      $0x11, Y0, Y9, Y10
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y7
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y4
+	VMAXPS      Y1, Y3, Y3
+	VMAXPS      Y5, Y7, Y7
+	VMAXPS      Y9, Y4, Y11
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y4
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y8
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y12
+	VMINPS      Y3, Y4, Y3
+	VMINPS      Y7, Y8, Y4
+	VMINPS      Y11, Y12, Y13
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y7
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y11
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y14
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y3, Y7
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y4, Y11
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y13, Y14
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y7, Y8
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y11, Y12
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y14, Y15
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y8, Y3
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y12, Y4
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y15, Y13
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y8, Y3
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y12, Y4
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y15, Y13
+	VPSLLD      $0x17, Y7, Y7
+	VPSLLD      $0x17, Y11, Y11
+	VPSLLD      $0x17, Y14, Y14
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y8
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y12
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y15
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y3, Y8
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y4, Y12
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y13, Y15
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y3, Y8
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y4, Y12
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y13, Y15
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y3, Y8
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y4, Y12
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y13, Y15
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y3, Y8
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y4, Y12
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y13, Y15
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y3, Y8
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y4, Y12
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y13, Y15
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y3, Y8
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y4, Y12
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y13, Y15
+	VMULPS      Y8, Y7, Y3
+	VMULPS      Y12, Y11, Y4
+	VMULPS      Y15, Y14, Y7
+	VSUBPS      x3f8000003f800000<>+0(SB), Y3, Y3
+	VSUBPS      x3f8000003f800000<>+0(SB), Y4, Y4
+	VSUBPS      x3f8000003f800000<>+0(SB), Y7, Y7
+	VBLENDVPS   Y2, Y3, Y1, Y1
+	VBLENDVPS   Y6, Y4, Y5, Y2
+	VBLENDVPS   Y10, Y7, Y9, Y3
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y2, 32(DX)(AX*4)
+	VMOVUPS     Y3, 64(DX)(AX*4)
+	ADDQ        $0x00000018, AX
+
+test2:
+	LEAQ 24(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS     (BX)(AX*4), Y1
 	VCMPPS      $0x11, Y0, Y1, Y2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
 	VMAXPS      Y1, Y3, Y3
@@ -124,19 +236,19 @@ loop1:
 	VMULPS      Y5, Y4, Y3
 	VSUBPS      x3f8000003f800000<>+0(SB), Y3, Y3
 	VBLENDVPS   Y2, Y3, Y1, Y1
-	VMOVUPS     Y1, (CX)(AX*4)
+	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x00000008, AX
 
-test2:
+test4:
 	LEAQ        8(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
+	CMPQ        SI, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Y1
-	VMASKMOVPS  (DX)(AX*4), Y1, Y2
+	NEGQ        CX
+	VMOVUPS     (SI)(CX*4), Y1
+	VMASKMOVPS  (BX)(AX*4), Y1, Y2
 	VCMPPS      $0x11, Y0, Y2, Y0
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
 	VMAXPS      Y2, Y3, Y3
@@ -158,9 +270,9 @@ test2:
 	VMULPS      Y5, Y4, Y3
 	VSUBPS      x3f8000003f800000<>+0(SB), Y3, Y3
 	VBLENDVPS   Y0, Y3, Y2, Y0
-	VMASKMOVPS  Y0, Y1, (CX)(AX*4)
+	VMASKMOVPS  Y0, Y1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -289,13 +401,91 @@ GLOBL x3f8000003f800000<>(SB), RODATA|NOPTR, $64
 TEXT ·eluAVX512(SB), NOSPLIT, $0-48
 	VXORPS Z0, Z0, Z0
 	XORQ   AX, AX
-	MOVQ   y_base+0(FP), CX
-	MOVQ   x_base+24(FP), DX
-	MOVQ   y_len+8(FP), BX
+	MOVQ   y_len+8(FP), CX
+	MOVQ   y_base+0(FP), DX
+	MOVQ   x_base+24(FP), BX
 	JMP    test2
 
 loop1:
-	VMOVUPS     (DX)(AX*4), Z1
+	VMOVUPS     (BX)(AX*4), Z1
+	VMOVUPS     64(BX)(AX*4), Z5
+	VMOVUPS     128(BX)(AX*4), Z9
+	VCMPPS      $0x11, Z0, Z1, K1
+	VCMPPS      $0x11, Z0, Z5, K2
+	VCMPPS      $0x11, Z0, Z9, K3
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z2
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z6
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z3
+	VMAXPS      Z1, Z2, Z2
+	VMAXPS      Z5, Z6, Z6
+	VMAXPS      Z9, Z3, Z10
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z3
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z7
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z11
+	VMINPS      Z2, Z3, Z2
+	VMINPS      Z6, Z7, Z3
+	VMINPS      Z10, Z11, Z15
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z6
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z10
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z16
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z2, Z6
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z3, Z10
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z15, Z16
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z6, Z7
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z10, Z11
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z16, Z17
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z7, Z2
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z11, Z3
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z17, Z15
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z7, Z2
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z11, Z3
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z17, Z15
+	VPSLLD      $0x17, Z6, Z6
+	VPSLLD      $0x17, Z10, Z10
+	VPSLLD      $0x17, Z16, Z16
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z7
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z11
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z17
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z2, Z7
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z3, Z11
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z15, Z17
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z2, Z7
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z3, Z11
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z15, Z17
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z2, Z7
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z3, Z11
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z15, Z17
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z2, Z7
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z3, Z11
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z15, Z17
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z7
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z3, Z11
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z15, Z17
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z7
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z3, Z11
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z15, Z17
+	VMULPS      Z7, Z6, Z2
+	VMULPS      Z11, Z10, Z3
+	VMULPS      Z17, Z16, Z6
+	VSUBPS      x3f8000003f800000<>+0(SB), Z2, Z2
+	VSUBPS      x3f8000003f800000<>+0(SB), Z3, Z3
+	VSUBPS      x3f8000003f800000<>+0(SB), Z6, Z6
+	VBLENDMPS   Z2, Z1, K1, Z4
+	VBLENDMPS   Z3, Z5, K2, Z8
+	VBLENDMPS   Z6, Z9, K3, Z12
+	VMOVUPS     Z4, (DX)(AX*4)
+	VMOVUPS     Z8, 64(DX)(AX*4)
+	VMOVUPS     Z12, 128(DX)(AX*4)
+	ADDQ        $0x00000030, AX
+
+test2:
+	LEAQ 48(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS     (BX)(AX*4), Z1
 	VCMPPS      $0x11, Z0, Z1, K1
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z2
 	VMAXPS      Z1, Z2, Z2
@@ -303,34 +493,34 @@ loop1:
 	VMINPS      Z2, Z3, Z2
 	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z3
 	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z2, Z3
-	VSUBPS      x4b40007f4b40007f<>+0(SB), Z3, Z6
-	VFMADD231PS xbf318000bf318000<>+0(SB), Z6, Z2
-	VFMADD231PS x395e8083395e8083<>+0(SB), Z6, Z2
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z3, Z4
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z4, Z2
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z4, Z2
 	VPSLLD      $0x17, Z3, Z3
-	VMOVUPS     x3ab512263ab51226<>+0(SB), Z6
-	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z2, Z6
-	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z2, Z6
-	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z2, Z6
-	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z2, Z6
-	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z6
-	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z6
-	VMULPS      Z6, Z3, Z2
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z4
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z2, Z4
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z2, Z4
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z2, Z4
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z2, Z4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z4
+	VMULPS      Z4, Z3, Z2
 	VSUBPS      x3f8000003f800000<>+0(SB), Z2, Z2
-	VBLENDMPS   Z2, Z1, K1, Z4
-	VMOVUPS     Z4, (CX)(AX*4)
+	VBLENDMPS   Z2, Z1, K1, Z13
+	VMOVUPS     Z13, (DX)(AX*4)
 	ADDQ        $0x00000010, AX
 
-test2:
+test4:
 	LEAQ        16(AX), SI
-	CMPQ        SI, BX
-	JLE         loop1
-	SUBQ        AX, BX
-	JLE         done3
+	CMPQ        SI, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), SI
-	NEGQ        BX
-	VMOVUPS     (SI)(BX*4), Z1
+	NEGQ        CX
+	VMOVUPS     (SI)(CX*4), Z1
 	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z1
+	VMOVUPS.Z   (BX)(AX*4), K1, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z0
 	VMAXPS      Z1, Z0, Z0
@@ -351,10 +541,10 @@ test2:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z0, Z3
 	VMULPS      Z3, Z2, Z0
 	VSUBPS      x3f8000003f800000<>+0(SB), Z0, Z0
-	VBLENDMPS   Z0, Z1, K2, Z5
-	VMOVUPS     Z5, K1, (CX)(AX*4)
+	VBLENDMPS   Z0, Z1, K2, Z14
+	VMOVUPS     Z14, K1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -364,37 +554,58 @@ TEXT ·eluBackAVX2(SB), NOSPLIT, $0-48
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS x3f8000003f800000<>+0(SB), Y1
 	XORQ    AX, AX
-	MOVQ    d_base+0(FP), CX
-	MOVQ    y_base+24(FP), DX
-	MOVQ    d_len+8(FP), BX
+	MOVQ    d_len+8(FP), CX
+	MOVQ    d_base+0(FP), DX
+	MOVQ    y_base+24(FP), BX
 	JMP     test2
 
 loop1:
-	VMOVUPS (CX)(AX*4), Y2
-	VMOVUPS (DX)(AX*4), Y3
+	VMOVUPS (DX)(AX*4), Y2
+	VMOVUPS 32(DX)(AX*4), Y4
+	VMOVUPS (BX)(AX*4), Y3
+	VMOVUPS 32(BX)(AX*4), Y5
+	VMINPS  Y3, Y0, Y3
+	VMINPS  Y5, Y0, Y5
+	VADDPS  Y1, Y3, Y3
+	VADDPS  Y1, Y5, Y5
+	VMULPS  Y3, Y2, Y2
+	VMULPS  Y5, Y4, Y3
+	VMOVUPS Y2, (DX)(AX*4)
+	VMOVUPS Y3, 32(DX)(AX*4)
+	ADDQ    $0x00000010, AX
+
+test2:
+	LEAQ 16(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS (DX)(AX*4), Y2
+	VMOVUPS (BX)(AX*4), Y3
 	VMINPS  Y3, Y0, Y3
 	VADDPS  Y1, Y3, Y3
 	VMULPS  Y3, Y2, Y2
-	VMOVUPS Y2, (CX)(AX*4)
+	VMOVUPS Y2, (DX)(AX*4)
 	ADDQ    $0x00000008, AX
 
-test2:
+test4:
 	LEAQ       8(AX), SI
-	CMPQ       SI, BX
-	JLE        loop1
-	SUBQ       AX, BX
-	JLE        done3
+	CMPQ       SI, CX
+	JLE        loop3
+	SUBQ       AX, CX
+	JLE        done5
 	LEAQ       edge<>+64(SB), SI
-	NEGQ       BX
-	VMOVUPS    (SI)(BX*4), Y2
-	VMASKMOVPS (CX)(AX*4), Y2, Y3
-	VMASKMOVPS (DX)(AX*4), Y2, Y4
+	NEGQ       CX
+	VMOVUPS    (SI)(CX*4), Y2
+	VMASKMOVPS (DX)(AX*4), Y2, Y3
+	VMASKMOVPS (BX)(AX*4), Y2, Y4
 	VMINPS     Y4, Y0, Y0
 	VADDPS     Y1, Y0, Y0
 	VMULPS     Y0, Y3, Y0
-	VMASKMOVPS Y0, Y2, (CX)(AX*4)
+	VMASKMOVPS Y0, Y2, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -404,38 +615,59 @@ TEXT ·eluBackAVX512(SB), NOSPLIT, $0-48
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS x3f8000003f800000<>+0(SB), Z1
 	XORQ    AX, AX
-	MOVQ    d_base+0(FP), CX
-	MOVQ    y_base+24(FP), DX
-	MOVQ    d_len+8(FP), BX
+	MOVQ    d_len+8(FP), CX
+	MOVQ    d_base+0(FP), DX
+	MOVQ    y_base+24(FP), BX
 	JMP     test2
 
 loop1:
-	VMOVUPS (CX)(AX*4), Z2
-	VMOVUPS (DX)(AX*4), Z3
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS 64(DX)(AX*4), Z4
+	VMOVUPS (BX)(AX*4), Z3
+	VMOVUPS 64(BX)(AX*4), Z5
+	VMINPS  Z3, Z0, Z3
+	VMINPS  Z5, Z0, Z5
+	VADDPS  Z1, Z3, Z3
+	VADDPS  Z1, Z5, Z5
+	VMULPS  Z3, Z2, Z2
+	VMULPS  Z5, Z4, Z3
+	VMOVUPS Z2, (DX)(AX*4)
+	VMOVUPS Z3, 64(DX)(AX*4)
+	ADDQ    $0x00000020, AX
+
+test2:
+	LEAQ 32(AX), SI
+	CMPQ SI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS (BX)(AX*4), Z3
 	VMINPS  Z3, Z0, Z3
 	VADDPS  Z1, Z3, Z3
 	VMULPS  Z3, Z2, Z2
-	VMOVUPS Z2, (CX)(AX*4)
+	VMOVUPS Z2, (DX)(AX*4)
 	ADDQ    $0x00000010, AX
 
-test2:
+test4:
 	LEAQ      16(AX), SI
-	CMPQ      SI, BX
-	JLE       loop1
-	SUBQ      AX, BX
-	JLE       done3
+	CMPQ      SI, CX
+	JLE       loop3
+	SUBQ      AX, CX
+	JLE       done5
 	LEAQ      edge<>+64(SB), SI
-	NEGQ      BX
-	VMOVUPS   (SI)(BX*4), Z2
+	NEGQ      CX
+	VMOVUPS   (SI)(CX*4), Z2
 	VPMOVD2M  Z2, K1
-	VMOVUPS.Z (CX)(AX*4), K1, Z2
-	VMOVUPS.Z (DX)(AX*4), K1, Z3
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VMOVUPS.Z (BX)(AX*4), K1, Z3
 	VMINPS    Z3, Z0, Z0
 	VADDPS    Z1, Z0, Z0
 	VMULPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (CX)(AX*4)
+	VMOVUPS   Z0, K1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -444,16 +676,118 @@ done3:
 TEXT ·gatedAVX2(SB), NOSPLIT, $0-96
 	VMOVUPS x3f8000003f800000<>+0(SB), Y0
 	XORQ    AX, AX
-	MOVQ    y_base+0(FP), CX
-	MOVQ    skip_base+24(FP), DX
-	MOVQ    value_base+48(FP), BX
-	MOVQ    gate_base+72(FP), SI
-	MOVQ    y_len+8(FP), DI
+	MOVQ    y_len+8(FP), CX
+	MOVQ    y_base+0(FP), DX
+	MOVQ    skip_base+24(FP), BX
+	MOVQ    value_base+48(FP), SI
+	MOVQ    gate_base+72(FP), DI
 	JMP     test2
 
 loop1:
 	VXORPS      Y1, Y1, Y1
-	VMOVUPS     (SI)(AX*4), Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y5, Y5, Y5
+	VMOVUPS     (DI)(AX*4), Y2
+	VMOVUPS     32(DI)(AX*4), Y4
+	VMOVUPS     64(DI)(AX*4), Y6
+	VSUBPS      Y2, Y1, Y1
+	VSUBPS      Y4, Y3, Y2
+	VSUBPS      Y6, Y5, Y5
+	VMOVUPS     x41f0000041f00000<>+0(SB), Y3
+	VMOVUPS     x41f0000041f00000<>+0(SB), Y4
+	VMOVUPS     x41f0000041f00000<>+0(SB), Y6
+	VMINPS      Y1, Y3, Y1
+	VMINPS      Y2, Y4, Y2
+	VMINPS      Y5, Y6, Y5
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y4
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y6
+	VMAXPS      Y1, Y3, Y1
+	VMAXPS      Y2, Y4, Y2
+	VMAXPS      Y5, Y6, Y5
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y3
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y4
+	VMOVUPS     x42b2000042b20000<>+0(SB), Y6
+	VMINPS      Y1, Y3, Y1
+	VMINPS      Y2, Y4, Y2
+	VMINPS      Y5, Y6, Y7
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y3
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y5
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Y8
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y1, Y3
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y2, Y5
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Y7, Y8
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y3, Y4
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y5, Y6
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Y8, Y9
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y4, Y1
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y6, Y2
+	VFMADD231PS xbf318000bf318000<>+0(SB), Y9, Y7
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y6, Y2
+	VFMADD231PS x395e8083395e8083<>+0(SB), Y9, Y7
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y8, Y8
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y4
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y6
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Y9
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y1, Y4
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y2, Y6
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Y7, Y9
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y1, Y4
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y2, Y6
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Y7, Y9
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y1, Y4
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y2, Y6
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Y7, Y9
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y1, Y4
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y2, Y6
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Y7, Y9
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y1, Y4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y6
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y7, Y9
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y1, Y4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y6
+	VFMADD213PS x3f8000003f800000<>+0(SB), Y7, Y9
+	VMULPS      Y4, Y3, Y1
+	VMULPS      Y6, Y5, Y2
+	VMULPS      Y9, Y8, Y3
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y2, Y0, Y2
+	VADDPS      Y3, Y0, Y3
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y2, Y0, Y2
+	VDIVPS      Y3, Y0, Y7
+	VMOVUPS     Y1, (DI)(AX*4)
+	VMOVUPS     Y2, 32(DI)(AX*4)
+	VMOVUPS     Y7, 64(DI)(AX*4)
+	VMOVUPS     (SI)(AX*4), Y3
+	VMOVUPS     32(SI)(AX*4), Y5
+	VMOVUPS     64(SI)(AX*4), Y8
+	VMOVUPS     (BX)(AX*4), Y4
+	VMOVUPS     32(BX)(AX*4), Y6
+	VMOVUPS     64(BX)(AX*4), Y9
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y6
+	VMOVUPS     Y9, Y9
+	VFMADD231PS Y1, Y3, Y4
+	VFMADD231PS Y2, Y5, Y6
+	VFMADD231PS Y7, Y8, Y9
+	VMOVUPS     Y4, (DX)(AX*4)
+	VMOVUPS     Y6, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x00000018, AX
+
+test2:
+	LEAQ 24(AX), R8
+	CMPQ R8, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VXORPS      Y1, Y1, Y1
+	VMOVUPS     (DI)(AX*4), Y2
 	VSUBPS      Y2, Y1, Y1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Y2
 	VMINPS      Y1, Y2, Y1
@@ -477,25 +811,25 @@ loop1:
 	VMULPS      Y3, Y2, Y1
 	VADDPS      Y1, Y0, Y1
 	VDIVPS      Y1, Y0, Y1
-	VMOVUPS     Y1, (SI)(AX*4)
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     (DX)(AX*4), Y3
+	VMOVUPS     Y1, (DI)(AX*4)
+	VMOVUPS     (SI)(AX*4), Y2
+	VMOVUPS     (BX)(AX*4), Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y1, Y2, Y3
-	VMOVUPS     Y3, (CX)(AX*4)
+	VMOVUPS     Y3, (DX)(AX*4)
 	ADDQ        $0x00000008, AX
 
-test2:
+test4:
 	LEAQ        8(AX), R8
-	CMPQ        R8, DI
-	JLE         loop1
-	SUBQ        AX, DI
-	JLE         done3
+	CMPQ        R8, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), R8
-	NEGQ        DI
-	VMOVUPS     (R8)(DI*4), Y1
+	NEGQ        CX
+	VMOVUPS     (R8)(CX*4), Y1
 	VXORPS      Y2, Y2, Y2
-	VMASKMOVPS  (SI)(AX*4), Y1, Y3
+	VMASKMOVPS  (DI)(AX*4), Y1, Y3
 	VSUBPS      Y3, Y2, Y2
 	VMOVUPS     x41f0000041f00000<>+0(SB), Y3
 	VMINPS      Y2, Y3, Y2
@@ -519,14 +853,14 @@ test2:
 	VMULPS      Y4, Y3, Y2
 	VADDPS      Y2, Y0, Y2
 	VDIVPS      Y2, Y0, Y0
-	VMASKMOVPS  Y0, Y1, (SI)(AX*4)
-	VMASKMOVPS  (BX)(AX*4), Y1, Y2
-	VMASKMOVPS  (DX)(AX*4), Y1, Y3
+	VMASKMOVPS  Y0, Y1, (DI)(AX*4)
+	VMASKMOVPS  (SI)(AX*4), Y1, Y2
+	VMASKMOVPS  (BX)(AX*4), Y1, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y0, Y2, Y3
-	VMASKMOVPS  Y3, Y1, (CX)(AX*4)
+	VMASKMOVPS  Y3, Y1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -545,16 +879,118 @@ GLOBL x41f0000041f00000<>(SB), RODATA|NOPTR, $64
 TEXT ·gatedAVX512(SB), NOSPLIT, $0-96
 	VMOVUPS x3f8000003f800000<>+0(SB), Z0
 	XORQ    AX, AX
-	MOVQ    y_base+0(FP), CX
-	MOVQ    skip_base+24(FP), DX
-	MOVQ    value_base+48(FP), BX
-	MOVQ    gate_base+72(FP), SI
-	MOVQ    y_len+8(FP), DI
+	MOVQ    y_len+8(FP), CX
+	MOVQ    y_base+0(FP), DX
+	MOVQ    skip_base+24(FP), BX
+	MOVQ    value_base+48(FP), SI
+	MOVQ    gate_base+72(FP), DI
 	JMP     test2
 
 loop1:
 	VXORPS      Z1, Z1, Z1
-	VMOVUPS     (SI)(AX*4), Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS     (DI)(AX*4), Z2
+	VMOVUPS     64(DI)(AX*4), Z4
+	VMOVUPS     128(DI)(AX*4), Z6
+	VSUBPS      Z2, Z1, Z1
+	VSUBPS      Z4, Z3, Z2
+	VSUBPS      Z6, Z5, Z5
+	VMOVUPS     x41f0000041f00000<>+0(SB), Z3
+	VMOVUPS     x41f0000041f00000<>+0(SB), Z4
+	VMOVUPS     x41f0000041f00000<>+0(SB), Z6
+	VMINPS      Z1, Z3, Z1
+	VMINPS      Z2, Z4, Z2
+	VMINPS      Z5, Z6, Z5
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z3
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z4
+	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z6
+	VMAXPS      Z1, Z3, Z1
+	VMAXPS      Z2, Z4, Z2
+	VMAXPS      Z5, Z6, Z5
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z3
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z4
+	VMOVUPS     x42b2000042b20000<>+0(SB), Z6
+	VMINPS      Z1, Z3, Z1
+	VMINPS      Z2, Z4, Z2
+	VMINPS      Z5, Z6, Z7
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z3
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z5
+	VMOVUPS     x4b40007f4b40007f<>+0(SB), Z8
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z1, Z3
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z2, Z5
+	VFMADD231PS x3fb8aa3b3fb8aa3b<>+0(SB), Z7, Z8
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z3, Z4
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z5, Z6
+	VSUBPS      x4b40007f4b40007f<>+0(SB), Z8, Z9
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z4, Z1
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z6, Z2
+	VFMADD231PS xbf318000bf318000<>+0(SB), Z9, Z7
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z4, Z1
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z6, Z2
+	VFMADD231PS x395e8083395e8083<>+0(SB), Z9, Z7
+	VPSLLD      $0x17, Z3, Z3
+	VPSLLD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z8, Z8
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z4
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z6
+	VMOVUPS     x3ab512263ab51226<>+0(SB), Z9
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z1, Z4
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z2, Z6
+	VFMADD213PS x3c091cea3c091cea<>+0(SB), Z7, Z9
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z1, Z4
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z2, Z6
+	VFMADD213PS x3d2aac793d2aac79<>+0(SB), Z7, Z9
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z1, Z4
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z2, Z6
+	VFMADD213PS x3e2aaa493e2aaa49<>+0(SB), Z7, Z9
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z1, Z4
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z2, Z6
+	VFMADD213PS x3efffffe3efffffe<>+0(SB), Z7, Z9
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z1, Z4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z6
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z7, Z9
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z1, Z4
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z6
+	VFMADD213PS x3f8000003f800000<>+0(SB), Z7, Z9
+	VMULPS      Z4, Z3, Z1
+	VMULPS      Z6, Z5, Z2
+	VMULPS      Z9, Z8, Z3
+	VADDPS      Z1, Z0, Z1
+	VADDPS      Z2, Z0, Z2
+	VADDPS      Z3, Z0, Z3
+	VDIVPS      Z1, Z0, Z1
+	VDIVPS      Z2, Z0, Z2
+	VDIVPS      Z3, Z0, Z7
+	VMOVUPS     Z1, (DI)(AX*4)
+	VMOVUPS     Z2, 64(DI)(AX*4)
+	VMOVUPS     Z7, 128(DI)(AX*4)
+	VMOVUPS     (SI)(AX*4), Z3
+	VMOVUPS     64(SI)(AX*4), Z5
+	VMOVUPS     128(SI)(AX*4), Z8
+	VMOVUPS     (BX)(AX*4), Z4
+	VMOVUPS     64(BX)(AX*4), Z6
+	VMOVUPS     128(BX)(AX*4), Z9
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, Z6
+	VMOVUPS     Z9, Z9
+	VFMADD231PS Z1, Z3, Z4
+	VFMADD231PS Z2, Z5, Z6
+	VFMADD231PS Z7, Z8, Z9
+	VMOVUPS     Z4, (DX)(AX*4)
+	VMOVUPS     Z6, 64(DX)(AX*4)
+	VMOVUPS     Z9, 128(DX)(AX*4)
+	ADDQ        $0x00000030, AX
+
+test2:
+	LEAQ 48(AX), R8
+	CMPQ R8, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS     (DI)(AX*4), Z2
 	VSUBPS      Z2, Z1, Z1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Z2
 	VMINPS      Z1, Z2, Z1
@@ -578,26 +1014,26 @@ loop1:
 	VMULPS      Z3, Z2, Z1
 	VADDPS      Z1, Z0, Z1
 	VDIVPS      Z1, Z0, Z1
-	VMOVUPS     Z1, (SI)(AX*4)
-	VMOVUPS     (BX)(AX*4), Z2
-	VMOVUPS     (DX)(AX*4), Z3
+	VMOVUPS     Z1, (DI)(AX*4)
+	VMOVUPS     (SI)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z3
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z1, Z2, Z3
-	VMOVUPS     Z3, (CX)(AX*4)
+	VMOVUPS     Z3, (DX)(AX*4)
 	ADDQ        $0x00000010, AX
 
-test2:
+test4:
 	LEAQ        16(AX), R8
-	CMPQ        R8, DI
-	JLE         loop1
-	SUBQ        AX, DI
-	JLE         done3
+	CMPQ        R8, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), R8
-	NEGQ        DI
-	VMOVUPS     (R8)(DI*4), Z1
+	NEGQ        CX
+	VMOVUPS     (R8)(CX*4), Z1
 	VPMOVD2M    Z1, K1
 	VXORPS      Z1, Z1, Z1
-	VMOVUPS.Z   (SI)(AX*4), K1, Z2
+	VMOVUPS.Z   (DI)(AX*4), K1, Z2
 	VSUBPS      Z2, Z1, Z1
 	VMOVUPS     x41f0000041f00000<>+0(SB), Z2
 	VMINPS      Z1, Z2, Z1
@@ -621,14 +1057,14 @@ test2:
 	VMULPS      Z3, Z2, Z1
 	VADDPS      Z1, Z0, Z1
 	VDIVPS      Z1, Z0, Z0
-	VMOVUPS     Z0, K1, (SI)(AX*4)
-	VMOVUPS.Z   (BX)(AX*4), K1, Z1
-	VMOVUPS.Z   (DX)(AX*4), K1, Z2
+	VMOVUPS     Z0, K1, (DI)(AX*4)
+	VMOVUPS.Z   (SI)(AX*4), K1, Z1
+	VMOVUPS.Z   (BX)(AX*4), K1, Z2
 	VMOVUPS     Z2, Z2
 	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, K1, (CX)(AX*4)
+	VMOVUPS     Z2, K1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -637,44 +1073,71 @@ done3:
 TEXT ·gatedBackAVX2(SB), NOSPLIT, $0-72
 	VMOVUPS x3f8000003f800000<>+0(SB), Y0
 	XORQ    AX, AX
-	MOVQ    d_base+0(FP), CX
-	MOVQ    value_base+24(FP), DX
-	MOVQ    gate_base+48(FP), BX
-	MOVQ    d_len+8(FP), SI
+	MOVQ    d_len+8(FP), CX
+	MOVQ    d_base+0(FP), DX
+	MOVQ    value_base+24(FP), BX
+	MOVQ    gate_base+48(FP), SI
 	JMP     test2
 
 loop1:
-	VMOVUPS (DX)(AX*4), Y1
-	VMOVUPS (BX)(AX*4), Y2
-	VMOVUPS (CX)(AX*4), Y3
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS 32(BX)(AX*4), Y4
+	VMOVUPS (SI)(AX*4), Y2
+	VMOVUPS 32(SI)(AX*4), Y5
+	VMOVUPS (DX)(AX*4), Y3
+	VMOVUPS 32(DX)(AX*4), Y6
 	VMULPS  Y2, Y3, Y3
-	VMOVUPS Y3, (DX)(AX*4)
+	VMULPS  Y5, Y6, Y6
+	VMOVUPS Y3, (BX)(AX*4)
+	VMOVUPS Y6, 32(BX)(AX*4)
+	VMULPS  Y1, Y3, Y1
+	VMULPS  Y4, Y6, Y3
+	VSUBPS  Y2, Y0, Y2
+	VSUBPS  Y5, Y0, Y4
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y4, Y3, Y2
+	VMOVUPS Y1, (SI)(AX*4)
+	VMOVUPS Y2, 32(SI)(AX*4)
+	ADDQ    $0x00000010, AX
+
+test2:
+	LEAQ 16(AX), DI
+	CMPQ DI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS (SI)(AX*4), Y2
+	VMOVUPS (DX)(AX*4), Y3
+	VMULPS  Y2, Y3, Y3
+	VMOVUPS Y3, (BX)(AX*4)
 	VMULPS  Y1, Y3, Y1
 	VSUBPS  Y2, Y0, Y2
 	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (BX)(AX*4)
+	VMOVUPS Y1, (SI)(AX*4)
 	ADDQ    $0x00000008, AX
 
-test2:
+test4:
 	LEAQ       8(AX), DI
-	CMPQ       DI, SI
-	JLE        loop1
-	SUBQ       AX, SI
-	JLE        done3
+	CMPQ       DI, CX
+	JLE        loop3
+	SUBQ       AX, CX
+	JLE        done5
 	LEAQ       edge<>+64(SB), DI
-	NEGQ       SI
-	VMOVUPS    (DI)(SI*4), Y1
-	VMASKMOVPS (DX)(AX*4), Y1, Y2
-	VMASKMOVPS (BX)(AX*4), Y1, Y3
-	VMASKMOVPS (CX)(AX*4), Y1, Y4
+	NEGQ       CX
+	VMOVUPS    (DI)(CX*4), Y1
+	VMASKMOVPS (BX)(AX*4), Y1, Y2
+	VMASKMOVPS (SI)(AX*4), Y1, Y3
+	VMASKMOVPS (DX)(AX*4), Y1, Y4
 	VMULPS     Y3, Y4, Y4
-	VMASKMOVPS Y4, Y1, (DX)(AX*4)
+	VMASKMOVPS Y4, Y1, (BX)(AX*4)
 	VMULPS     Y2, Y4, Y2
 	VSUBPS     Y3, Y0, Y0
 	VMULPS     Y0, Y2, Y0
-	VMASKMOVPS Y0, Y1, (BX)(AX*4)
+	VMASKMOVPS Y0, Y1, (SI)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -683,45 +1146,72 @@ done3:
 TEXT ·gatedBackAVX512(SB), NOSPLIT, $0-72
 	VMOVUPS x3f8000003f800000<>+0(SB), Z0
 	XORQ    AX, AX
-	MOVQ    d_base+0(FP), CX
-	MOVQ    value_base+24(FP), DX
-	MOVQ    gate_base+48(FP), BX
-	MOVQ    d_len+8(FP), SI
+	MOVQ    d_len+8(FP), CX
+	MOVQ    d_base+0(FP), DX
+	MOVQ    value_base+24(FP), BX
+	MOVQ    gate_base+48(FP), SI
 	JMP     test2
 
 loop1:
-	VMOVUPS (DX)(AX*4), Z1
-	VMOVUPS (BX)(AX*4), Z2
-	VMOVUPS (CX)(AX*4), Z3
+	VMOVUPS (BX)(AX*4), Z1
+	VMOVUPS 64(BX)(AX*4), Z4
+	VMOVUPS (SI)(AX*4), Z2
+	VMOVUPS 64(SI)(AX*4), Z5
+	VMOVUPS (DX)(AX*4), Z3
+	VMOVUPS 64(DX)(AX*4), Z6
 	VMULPS  Z2, Z3, Z3
-	VMOVUPS Z3, (DX)(AX*4)
+	VMULPS  Z5, Z6, Z6
+	VMOVUPS Z3, (BX)(AX*4)
+	VMOVUPS Z6, 64(BX)(AX*4)
+	VMULPS  Z1, Z3, Z1
+	VMULPS  Z4, Z6, Z3
+	VSUBPS  Z2, Z0, Z2
+	VSUBPS  Z5, Z0, Z4
+	VMULPS  Z2, Z1, Z1
+	VMULPS  Z4, Z3, Z2
+	VMOVUPS Z1, (SI)(AX*4)
+	VMOVUPS Z2, 64(SI)(AX*4)
+	ADDQ    $0x00000020, AX
+
+test2:
+	LEAQ 32(AX), DI
+	CMPQ DI, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS (BX)(AX*4), Z1
+	VMOVUPS (SI)(AX*4), Z2
+	VMOVUPS (DX)(AX*4), Z3
+	VMULPS  Z2, Z3, Z3
+	VMOVUPS Z3, (BX)(AX*4)
 	VMULPS  Z1, Z3, Z1
 	VSUBPS  Z2, Z0, Z2
 	VMULPS  Z2, Z1, Z1
-	VMOVUPS Z1, (BX)(AX*4)
+	VMOVUPS Z1, (SI)(AX*4)
 	ADDQ    $0x00000010, AX
 
-test2:
+test4:
 	LEAQ      16(AX), DI
-	CMPQ      DI, SI
-	JLE       loop1
-	SUBQ      AX, SI
-	JLE       done3
+	CMPQ      DI, CX
+	JLE       loop3
+	SUBQ      AX, CX
+	JLE       done5
 	LEAQ      edge<>+64(SB), DI
-	NEGQ      SI
-	VMOVUPS   (DI)(SI*4), Z1
+	NEGQ      CX
+	VMOVUPS   (DI)(CX*4), Z1
 	VPMOVD2M  Z1, K1
-	VMOVUPS.Z (DX)(AX*4), K1, Z1
-	VMOVUPS.Z (BX)(AX*4), K1, Z2
-	VMOVUPS.Z (CX)(AX*4), K1, Z3
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMOVUPS.Z (SI)(AX*4), K1, Z2
+	VMOVUPS.Z (DX)(AX*4), K1, Z3
 	VMULPS    Z2, Z3, Z3
-	VMOVUPS   Z3, K1, (DX)(AX*4)
+	VMOVUPS   Z3, K1, (BX)(AX*4)
 	VMULPS    Z1, Z3, Z1
 	VSUBPS    Z2, Z0, Z0
 	VMULPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (BX)(AX*4)
+	VMOVUPS   Z0, K1, (SI)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -734,9 +1224,9 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS seed+56(FP), Y3
 	VPADDD       count<>+0(SB), Y3, Y3
 	XORQ         AX, AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         y_len+8(FP), BX
+	MOVQ         y_len+8(FP), CX
+	MOVQ         y_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
 	JMP          test2
 
 loop1:
@@ -750,22 +1240,22 @@ loop1:
 	VPSRLD    $0x08, Y4, Y4
 	VCVTDQ2PS Y4, Y4
 	VCMPPS    $0x11, Y0, Y4, Y4
-	VMOVUPS   (DX)(AX*4), Y5
+	VMOVUPS   (BX)(AX*4), Y5
 	VMULPS    Y5, Y1, Y5
 	VBLENDVPS Y4, Y2, Y5, Y4
-	VMOVUPS   Y4, (CX)(AX*4)
+	VMOVUPS   Y4, (DX)(AX*4)
 	VPADDD    x0000000800000008<>+0(SB), Y3, Y3
 	ADDQ      $0x00000008, AX
 
 test2:
 	LEAQ       8(AX), SI
-	CMPQ       SI, BX
+	CMPQ       SI, CX
 	JLE        loop1
-	SUBQ       AX, BX
+	SUBQ       AX, CX
 	JLE        done3
 	LEAQ       edge<>+64(SB), SI
-	NEGQ       BX
-	VMOVUPS    (SI)(BX*4), Y4
+	NEGQ       CX
+	VMOVUPS    (SI)(CX*4), Y4
 	VPMULLD    x9e3779b19e3779b1<>+0(SB), Y3, Y5
 	VPSRLD     $0x0f, Y5, Y6
 	VXORPS     Y6, Y5, Y5
@@ -776,10 +1266,10 @@ test2:
 	VPSRLD     $0x08, Y5, Y5
 	VCVTDQ2PS  Y5, Y5
 	VCMPPS     $0x11, Y0, Y5, Y0
-	VMASKMOVPS (DX)(AX*4), Y4, Y5
+	VMASKMOVPS (BX)(AX*4), Y4, Y5
 	VMULPS     Y5, Y1, Y1
 	VBLENDVPS  Y0, Y2, Y1, Y0
-	VMASKMOVPS Y0, Y4, (CX)(AX*4)
+	VMASKMOVPS Y0, Y4, (DX)(AX*4)
 	VPADDD     x0000000800000008<>+0(SB), Y3, Y3
 
 done3:
@@ -845,9 +1335,9 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS seed+56(FP), Z3
 	VPADDD       count<>+0(SB), Z3, Z3
 	XORQ         AX, AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         y_len+8(FP), BX
+	MOVQ         y_len+8(FP), CX
+	MOVQ         y_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
 	JMP          test2
 
 loop1:
@@ -861,22 +1351,22 @@ loop1:
 	VPSRLD    $0x08, Z4, Z4
 	VCVTDQ2PS Z4, Z4
 	VCMPPS    $0x11, Z0, Z4, K1
-	VMOVUPS   (DX)(AX*4), Z4
+	VMOVUPS   (BX)(AX*4), Z4
 	VMULPS    Z4, Z1, Z4
 	VBLENDMPS Z2, Z4, K1, Z6
-	VMOVUPS   Z6, (CX)(AX*4)
+	VMOVUPS   Z6, (DX)(AX*4)
 	VPADDD    x0000001000000010<>+0(SB), Z3, Z3
 	ADDQ      $0x00000010, AX
 
 test2:
 	LEAQ      16(AX), SI
-	CMPQ      SI, BX
+	CMPQ      SI, CX
 	JLE       loop1
-	SUBQ      AX, BX
+	SUBQ      AX, CX
 	JLE       done3
 	LEAQ      edge<>+64(SB), SI
-	NEGQ      BX
-	VMOVUPS   (SI)(BX*4), Z4
+	NEGQ      CX
+	VMOVUPS   (SI)(CX*4), Z4
 	VPMOVD2M  Z4, K1
 	VPMULLD   x9e3779b19e3779b1<>+0(SB), Z3, Z4
 	VPSRLD    $0x0f, Z4, Z5
@@ -888,10 +1378,10 @@ test2:
 	VPSRLD    $0x08, Z4, Z4
 	VCVTDQ2PS Z4, Z4
 	VCMPPS    $0x11, Z0, Z4, K2
-	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z0
 	VMULPS    Z0, Z1, Z0
 	VBLENDMPS Z2, Z0, K2, Z7
-	VMOVUPS   Z7, K1, (CX)(AX*4)
+	VMOVUPS   Z7, K1, (DX)(AX*4)
 	VPADDD    x0000001000000010<>+0(SB), Z3, Z3
 
 done3:
@@ -917,69 +1407,120 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-108
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS epsilon+104(FP), Y2
 	XORQ         AX, AX
-	MOVQ         w_base+0(FP), CX
-	MOVQ         m_base+24(FP), DX
-	MOVQ         v_base+48(FP), BX
-	MOVQ         g_base+72(FP), SI
-	MOVQ         w_len+8(FP), DI
+	MOVQ         w_len+8(FP), CX
+	MOVQ         w_base+0(FP), DX
+	MOVQ         m_base+24(FP), BX
+	MOVQ         v_base+48(FP), SI
+	MOVQ         g_base+72(FP), DI
 	JMP          test2
 
 loop1:
-	VMOVUPS     (SI)(AX*4), Y3
+	VMOVUPS     (DI)(AX*4), Y3
+	VMOVUPS     32(DI)(AX*4), Y4
 	VMULPS      Y3, Y0, Y3
+	VMULPS      Y4, Y0, Y6
+	VMOVUPS     (BX)(AX*4), Y4
+	VMOVUPS     32(BX)(AX*4), Y7
+	VMOVUPS     x0da242600da24260<>+0(SB), Y5
+	VMOVUPS     x0da242600da24260<>+0(SB), Y8
+	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Y3, Y5
+	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Y6, Y8
+	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
+	VFMADD231PS x3f6666663f666666<>+0(SB), Y4, Y5
+	VFMADD231PS x3f6666663f666666<>+0(SB), Y7, Y8
+	VMOVUPS     Y5, (BX)(AX*4)
+	VMOVUPS     Y8, 32(BX)(AX*4)
+	VMULPS      Y3, Y3, Y3
+	VMULPS      Y6, Y6, Y7
+	VMOVUPS     (SI)(AX*4), Y4
+	VMOVUPS     32(SI)(AX*4), Y9
+	VMOVUPS     x0da242600da24260<>+0(SB), Y6
+	VMOVUPS     x0da242600da24260<>+0(SB), Y10
+	VFMADD231PS x3a83126f3a83126f<>+0(SB), Y3, Y6
+	VFMADD231PS x3a83126f3a83126f<>+0(SB), Y7, Y10
+	VMOVUPS     Y6, Y3
+	VMOVUPS     Y10, Y6
+	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Y4, Y3
+	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Y9, Y6
+	VMOVUPS     Y3, (SI)(AX*4)
+	VMOVUPS     Y6, 32(SI)(AX*4)
+	VSQRTPS     Y3, Y3
+	VSQRTPS     Y6, Y4
+	VADDPS      Y2, Y3, Y3
+	VADDPS      Y2, Y4, Y4
+	VDIVPS      Y3, Y5, Y3
+	VDIVPS      Y4, Y8, Y5
 	VMOVUPS     (DX)(AX*4), Y4
+	VMOVUPS     32(DX)(AX*4), Y6
+	VFMADD231PS Y3, Y1, Y4
+	VFMADD231PS Y5, Y1, Y6
+	VMOVUPS     Y4, (DX)(AX*4)
+	VMOVUPS     Y6, 32(DX)(AX*4)
+	ADDQ        $0x00000010, AX
+
+test2:
+	LEAQ 16(AX), R8
+	CMPQ R8, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS     (DI)(AX*4), Y3
+	VMULPS      Y3, Y0, Y3
+	VMOVUPS     (BX)(AX*4), Y4
 	VMOVUPS     x0da242600da24260<>+0(SB), Y5
 	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Y3, Y5
 	VMOVUPS     Y5, Y5
 	VFMADD231PS x3f6666663f666666<>+0(SB), Y4, Y5
-	VMOVUPS     Y5, (DX)(AX*4)
+	VMOVUPS     Y5, (BX)(AX*4)
 	VMULPS      Y3, Y3, Y3
-	VMOVUPS     (BX)(AX*4), Y4
+	VMOVUPS     (SI)(AX*4), Y4
 	VMOVUPS     x0da242600da24260<>+0(SB), Y6
 	VFMADD231PS x3a83126f3a83126f<>+0(SB), Y3, Y6
 	VMOVUPS     Y6, Y3
 	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Y4, Y3
-	VMOVUPS     Y3, (BX)(AX*4)
+	VMOVUPS     Y3, (SI)(AX*4)
 	VSQRTPS     Y3, Y3
 	VADDPS      Y2, Y3, Y3
 	VDIVPS      Y3, Y5, Y3
-	VMOVUPS     (CX)(AX*4), Y4
+	VMOVUPS     (DX)(AX*4), Y4
 	VFMADD231PS Y3, Y1, Y4
-	VMOVUPS     Y4, (CX)(AX*4)
+	VMOVUPS     Y4, (DX)(AX*4)
 	ADDQ        $0x00000008, AX
 
-test2:
+test4:
 	LEAQ        8(AX), R8
-	CMPQ        R8, DI
-	JLE         loop1
-	SUBQ        AX, DI
-	JLE         done3
+	CMPQ        R8, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), R8
-	NEGQ        DI
-	VMOVUPS     (R8)(DI*4), Y3
-	VMASKMOVPS  (SI)(AX*4), Y3, Y4
+	NEGQ        CX
+	VMOVUPS     (R8)(CX*4), Y3
+	VMASKMOVPS  (DI)(AX*4), Y3, Y4
 	VMULPS      Y4, Y0, Y0
-	VMASKMOVPS  (DX)(AX*4), Y3, Y4
+	VMASKMOVPS  (BX)(AX*4), Y3, Y4
 	VMOVUPS     x0da242600da24260<>+0(SB), Y5
 	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Y0, Y5
 	VMOVUPS     Y5, Y5
 	VFMADD231PS x3f6666663f666666<>+0(SB), Y4, Y5
-	VMASKMOVPS  Y5, Y3, (DX)(AX*4)
+	VMASKMOVPS  Y5, Y3, (BX)(AX*4)
 	VMULPS      Y0, Y0, Y0
-	VMASKMOVPS  (BX)(AX*4), Y3, Y4
+	VMASKMOVPS  (SI)(AX*4), Y3, Y4
 	VMOVUPS     x0da242600da24260<>+0(SB), Y6
 	VFMADD231PS x3a83126f3a83126f<>+0(SB), Y0, Y6
 	VMOVUPS     Y6, Y0
 	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Y4, Y0
-	VMASKMOVPS  Y0, Y3, (BX)(AX*4)
+	VMASKMOVPS  Y0, Y3, (SI)(AX*4)
 	VSQRTPS     Y0, Y0
 	VADDPS      Y2, Y0, Y0
 	VDIVPS      Y0, Y5, Y0
-	VMASKMOVPS  (CX)(AX*4), Y3, Y2
+	VMASKMOVPS  (DX)(AX*4), Y3, Y2
 	VFMADD231PS Y0, Y1, Y2
-	VMASKMOVPS  Y2, Y3, (CX)(AX*4)
+	VMASKMOVPS  Y2, Y3, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1042,69 +1583,120 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-108
 	VSUBPS       Z2, Z1, Z1
 	VBROADCASTSS epsilon+104(FP), Z2
 	XORQ         AX, AX
-	MOVQ         w_base+0(FP), CX
-	MOVQ         m_base+24(FP), DX
-	MOVQ         v_base+48(FP), BX
-	MOVQ         g_base+72(FP), SI
-	MOVQ         w_len+8(FP), DI
+	MOVQ         w_len+8(FP), CX
+	MOVQ         w_base+0(FP), DX
+	MOVQ         m_base+24(FP), BX
+	MOVQ         v_base+48(FP), SI
+	MOVQ         g_base+72(FP), DI
 	JMP          test2
 
 loop1:
-	VMOVUPS     (SI)(AX*4), Z3
+	VMOVUPS     (DI)(AX*4), Z3
+	VMOVUPS     64(DI)(AX*4), Z4
 	VMULPS      Z3, Z0, Z3
+	VMULPS      Z4, Z0, Z6
+	VMOVUPS     (BX)(AX*4), Z4
+	VMOVUPS     64(BX)(AX*4), Z7
+	VMOVUPS     x0da242600da24260<>+0(SB), Z5
+	VMOVUPS     x0da242600da24260<>+0(SB), Z8
+	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Z3, Z5
+	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Z6, Z8
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z8, Z8
+	VFMADD231PS x3f6666663f666666<>+0(SB), Z4, Z5
+	VFMADD231PS x3f6666663f666666<>+0(SB), Z7, Z8
+	VMOVUPS     Z5, (BX)(AX*4)
+	VMOVUPS     Z8, 64(BX)(AX*4)
+	VMULPS      Z3, Z3, Z3
+	VMULPS      Z6, Z6, Z7
+	VMOVUPS     (SI)(AX*4), Z4
+	VMOVUPS     64(SI)(AX*4), Z9
+	VMOVUPS     x0da242600da24260<>+0(SB), Z6
+	VMOVUPS     x0da242600da24260<>+0(SB), Z10
+	VFMADD231PS x3a83126f3a83126f<>+0(SB), Z3, Z6
+	VFMADD231PS x3a83126f3a83126f<>+0(SB), Z7, Z10
+	VMOVUPS     Z6, Z3
+	VMOVUPS     Z10, Z6
+	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Z4, Z3
+	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Z9, Z6
+	VMOVUPS     Z3, (SI)(AX*4)
+	VMOVUPS     Z6, 64(SI)(AX*4)
+	VSQRTPS     Z3, Z3
+	VSQRTPS     Z6, Z4
+	VADDPS      Z2, Z3, Z3
+	VADDPS      Z2, Z4, Z4
+	VDIVPS      Z3, Z5, Z3
+	VDIVPS      Z4, Z8, Z5
 	VMOVUPS     (DX)(AX*4), Z4
+	VMOVUPS     64(DX)(AX*4), Z6
+	VFMADD231PS Z3, Z1, Z4
+	VFMADD231PS Z5, Z1, Z6
+	VMOVUPS     Z4, (DX)(AX*4)
+	VMOVUPS     Z6, 64(DX)(AX*4)
+	ADDQ        $0x00000020, AX
+
+test2:
+	LEAQ 32(AX), R8
+	CMPQ R8, CX
+	JLE  loop1
+	JMP  test4
+
+loop3:
+	VMOVUPS     (DI)(AX*4), Z3
+	VMULPS      Z3, Z0, Z3
+	VMOVUPS     (BX)(AX*4), Z4
 	VMOVUPS     x0da242600da24260<>+0(SB), Z5
 	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Z3, Z5
 	VMOVUPS     Z5, Z5
 	VFMADD231PS x3f6666663f666666<>+0(SB), Z4, Z5
-	VMOVUPS     Z5, (DX)(AX*4)
+	VMOVUPS     Z5, (BX)(AX*4)
 	VMULPS      Z3, Z3, Z3
-	VMOVUPS     (BX)(AX*4), Z4
+	VMOVUPS     (SI)(AX*4), Z4
 	VMOVUPS     x0da242600da24260<>+0(SB), Z6
 	VFMADD231PS x3a83126f3a83126f<>+0(SB), Z3, Z6
 	VMOVUPS     Z6, Z3
 	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Z4, Z3
-	VMOVUPS     Z3, (BX)(AX*4)
+	VMOVUPS     Z3, (SI)(AX*4)
 	VSQRTPS     Z3, Z3
 	VADDPS      Z2, Z3, Z3
 	VDIVPS      Z3, Z5, Z3
-	VMOVUPS     (CX)(AX*4), Z4
+	VMOVUPS     (DX)(AX*4), Z4
 	VFMADD231PS Z3, Z1, Z4
-	VMOVUPS     Z4, (CX)(AX*4)
+	VMOVUPS     Z4, (DX)(AX*4)
 	ADDQ        $0x00000010, AX
 
-test2:
+test4:
 	LEAQ        16(AX), R8
-	CMPQ        R8, DI
-	JLE         loop1
-	SUBQ        AX, DI
-	JLE         done3
+	CMPQ        R8, CX
+	JLE         loop3
+	SUBQ        AX, CX
+	JLE         done5
 	LEAQ        edge<>+64(SB), R8
-	NEGQ        DI
-	VMOVUPS     (R8)(DI*4), Z3
+	NEGQ        CX
+	VMOVUPS     (R8)(CX*4), Z3
 	VPMOVD2M    Z3, K1
-	VMOVUPS.Z   (SI)(AX*4), K1, Z3
+	VMOVUPS.Z   (DI)(AX*4), K1, Z3
 	VMULPS      Z3, Z0, Z0
-	VMOVUPS.Z   (DX)(AX*4), K1, Z3
+	VMOVUPS.Z   (BX)(AX*4), K1, Z3
 	VMOVUPS     x0da242600da24260<>+0(SB), Z4
 	VFMADD231PS x3dcccccd3dcccccd<>+0(SB), Z0, Z4
 	VMOVUPS     Z4, Z4
 	VFMADD231PS x3f6666663f666666<>+0(SB), Z3, Z4
-	VMOVUPS     Z4, K1, (DX)(AX*4)
+	VMOVUPS     Z4, K1, (BX)(AX*4)
 	VMULPS      Z0, Z0, Z0
-	VMOVUPS.Z   (BX)(AX*4), K1, Z3
+	VMOVUPS.Z   (SI)(AX*4), K1, Z3
 	VMOVUPS     x0da242600da24260<>+0(SB), Z5
 	VFMADD231PS x3a83126f3a83126f<>+0(SB), Z0, Z5
 	VMOVUPS     Z5, Z0
 	VFMADD231PS x3f7fbe773f7fbe77<>+0(SB), Z3, Z0
-	VMOVUPS     Z0, K1, (BX)(AX*4)
+	VMOVUPS     Z0, K1, (SI)(AX*4)
 	VSQRTPS     Z0, Z0
 	VADDPS      Z2, Z0, Z0
 	VDIVPS      Z0, Z4, Z0
-	VMOVUPS.Z   (CX)(AX*4), K1, Z2
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
 	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, K1, (CX)(AX*4)
+	VMOVUPS     Z2, K1, (DX)(AX*4)
 
-done3:
+done5:
 	VZEROUPPER
 	RET

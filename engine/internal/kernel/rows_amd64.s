@@ -6,59 +6,92 @@
 // Requires: AVX, CMOV, FMA3
 TEXT ·lookupAVX2(SB), NOSPLIT, $0-128
 	XORQ  AX, AX
-	MOVQ  y_base+0(FP), DX
-	MOVQ  bias_base+48(FP), BX
-	MOVQ  y_len+8(FP), SI
-	TESTQ SI, SI
+	MOVQ  y_base+0(FP), CX
+	MOVQ  bias_base+48(FP), DX
+	MOVQ  y_len+8(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+120(FP), $0x10
+	JEQ   common1
 
-run1:
-	MOVQ         index_base+96(FP), CX
-	MOVLQSX      (CX)(AX*4), DI
-	IMULQ        width+120(FP), DI
-	MOVQ         table_base+24(FP), CX
-	LEAQ         (CX)(DI*4), DI
-	MOVQ         scale_base+72(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y0
-	XORQ         CX, CX
-	JMP          test4
+run3:
+	MOVQ         index_base+96(FP), SI
+	MOVLQSX      (SI)(AX*4), SI
+	IMULQ        width+120(FP), SI
+	MOVQ         table_base+24(FP), DI
+	LEAQ         (DI)(SI*4), SI
+	MOVQ         scale_base+72(FP), DI
+	VBROADCASTSS (DI)(AX*4), Y0
+	XORQ         DI, DI
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DI)(CX*4), Y1
-	VMOVUPS     (BX)(CX*4), Y2
+loop4:
+	VMOVUPS     (SI)(DI*4), Y1
+	VMOVUPS     (DX)(DI*4), Y2
 	VMOVUPS     Y2, Y2
 	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS     Y2, (DX)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y2, (CX)(DI*4)
+	ADDQ        $0x00000008, DI
 
-test4:
-	LEAQ        8(CX), R8
+test5:
+	LEAQ        8(DI), R8
 	CMPQ        R8, width+120(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+120(FP), R8
-	SUBQ        CX, R8
-	JLE         done5
+	SUBQ        DI, R8
+	JLE         done6
 	LEAQ        edge<>+64(SB), R9
 	NEGQ        R8
 	VMOVUPS     (R9)(R8*4), Y1
-	VMASKMOVPS  (DI)(CX*4), Y1, Y2
-	VMASKMOVPS  (BX)(CX*4), Y1, Y3
+	VMASKMOVPS  (SI)(DI*4), Y1, Y2
+	VMASKMOVPS  (DX)(DI*4), Y1, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y2, Y0, Y3
-	VMASKMOVPS  Y3, Y1, (DX)(CX*4)
+	VMASKMOVPS  Y3, Y1, (CX)(DI*4)
 
-done5:
+done6:
 	INCQ    AX
-	MOVQ    width+120(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
+	MOVQ    width+120(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	LEAQ    (DX)(SI*4), DX
 	MOVQ    bias_len+56(FP), DI
-	SHLQ    $0x02, DI
-	ADDQ    bias_base+48(FP), DI
-	CMPQ    BX, DI
-	CMOVQEQ bias_base+48(FP), BX
-	SUBQ    CX, SI
-	JNZ     run1
+	MOVQ    bias_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	CMPQ    DX, DI
+	CMOVQEQ bias_base+48(FP), DX
+	SUBQ    SI, BX
+	JNZ     run3
+	JMP     done2
+
+common1:
+	MOVQ         index_base+96(FP), SI
+	MOVLQSX      (SI)(AX*4), SI
+	IMULQ        width+120(FP), SI
+	MOVQ         table_base+24(FP), DI
+	LEAQ         (DI)(SI*4), SI
+	MOVQ         scale_base+72(FP), DI
+	VBROADCASTSS (DI)(AX*4), Y0
+	VMOVUPS      (SI), Y1
+	VMOVUPS      (DX), Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      32(DX), Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 32(CX)
+	INCQ         AX
+	MOVQ         width+120(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         bias_len+56(FP), DI
+	MOVQ         bias_base+48(FP), R8
+	LEAQ         (R8)(DI*4), DI
+	CMPQ         DX, DI
+	CMOVQEQ      bias_base+48(FP), DX
+	SUBQ         SI, BX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -86,60 +119,88 @@ GLOBL edge<>(SB), RODATA|NOPTR, $128
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·lookupAVX512(SB), NOSPLIT, $0-128
 	XORQ  AX, AX
-	MOVQ  y_base+0(FP), DX
-	MOVQ  bias_base+48(FP), BX
-	MOVQ  y_len+8(FP), SI
-	TESTQ SI, SI
+	MOVQ  y_base+0(FP), CX
+	MOVQ  bias_base+48(FP), DX
+	MOVQ  y_len+8(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+120(FP), $0x10
+	JEQ   common1
 
-run1:
-	MOVQ         index_base+96(FP), CX
-	MOVLQSX      (CX)(AX*4), DI
-	IMULQ        width+120(FP), DI
-	MOVQ         table_base+24(FP), CX
-	LEAQ         (CX)(DI*4), DI
-	MOVQ         scale_base+72(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z0
-	XORQ         CX, CX
-	JMP          test4
+run3:
+	MOVQ         index_base+96(FP), SI
+	MOVLQSX      (SI)(AX*4), SI
+	IMULQ        width+120(FP), SI
+	MOVQ         table_base+24(FP), DI
+	LEAQ         (DI)(SI*4), SI
+	MOVQ         scale_base+72(FP), DI
+	VBROADCASTSS (DI)(AX*4), Z0
+	XORQ         DI, DI
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DI)(CX*4), Z1
-	VMOVUPS     (BX)(CX*4), Z2
+loop4:
+	VMOVUPS     (SI)(DI*4), Z1
+	VMOVUPS     (DX)(DI*4), Z2
 	VMOVUPS     Z2, Z2
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, (DX)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z2, (CX)(DI*4)
+	ADDQ        $0x00000010, DI
 
-test4:
-	LEAQ        16(CX), R8
+test5:
+	LEAQ        16(DI), R8
 	CMPQ        R8, width+120(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+120(FP), R8
-	SUBQ        CX, R8
-	JLE         done5
+	SUBQ        DI, R8
+	JLE         done6
 	LEAQ        edge<>+64(SB), R9
 	NEGQ        R8
 	VMOVUPS     (R9)(R8*4), Z1
 	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DI)(CX*4), K1, Z1
-	VMOVUPS.Z   (BX)(CX*4), K1, Z2
+	VMOVUPS.Z   (SI)(DI*4), K1, Z1
+	VMOVUPS.Z   (DX)(DI*4), K1, Z2
 	VMOVUPS     Z2, Z2
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (DX)(CX*4)
+	VMOVUPS     Z2, K1, (CX)(DI*4)
 
-done5:
+done6:
 	INCQ    AX
-	MOVQ    width+120(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
+	MOVQ    width+120(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	LEAQ    (DX)(SI*4), DX
 	MOVQ    bias_len+56(FP), DI
-	SHLQ    $0x02, DI
-	ADDQ    bias_base+48(FP), DI
-	CMPQ    BX, DI
-	CMOVQEQ bias_base+48(FP), BX
-	SUBQ    CX, SI
-	JNZ     run1
+	MOVQ    bias_base+48(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	CMPQ    DX, DI
+	CMOVQEQ bias_base+48(FP), DX
+	SUBQ    SI, BX
+	JNZ     run3
+	JMP     done2
+
+common1:
+	MOVQ         index_base+96(FP), SI
+	MOVLQSX      (SI)(AX*4), SI
+	IMULQ        width+120(FP), SI
+	MOVQ         table_base+24(FP), DI
+	LEAQ         (DI)(SI*4), SI
+	MOVQ         scale_base+72(FP), DI
+	VBROADCASTSS (DI)(AX*4), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      (DX), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (CX)
+	INCQ         AX
+	MOVQ         width+120(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         bias_len+56(FP), DI
+	MOVQ         bias_base+48(FP), R8
+	LEAQ         (R8)(DI*4), DI
+	CMPQ         DX, DI
+	CMOVQEQ      bias_base+48(FP), DX
+	SUBQ         SI, BX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -149,50 +210,75 @@ done2:
 // Requires: AVX, FMA3
 TEXT ·lookupBackAVX2(SB), NOSPLIT, $0-104
 	XORQ  AX, AX
-	MOVQ  d_base+24(FP), DX
-	MOVQ  d_len+32(FP), BX
-	TESTQ BX, BX
+	MOVQ  d_base+24(FP), CX
+	MOVQ  d_len+32(FP), DX
+	TESTQ DX, DX
 	JZ    done2
+	CMPQ  width+96(FP), $0x10
+	JEQ   common1
 
-run1:
-	MOVQ         index_base+72(FP), CX
-	MOVLQSX      (CX)(AX*4), SI
-	IMULQ        width+96(FP), SI
-	MOVQ         dTable_base+0(FP), CX
-	LEAQ         (CX)(SI*4), SI
-	MOVQ         scale_base+48(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y0
-	XORQ         CX, CX
-	JMP          test4
+run3:
+	MOVQ         index_base+72(FP), BX
+	MOVLQSX      (BX)(AX*4), BX
+	IMULQ        width+96(FP), BX
+	MOVQ         dTable_base+0(FP), SI
+	LEAQ         (SI)(BX*4), BX
+	MOVQ         scale_base+48(FP), SI
+	VBROADCASTSS (SI)(AX*4), Y0
+	XORQ         SI, SI
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Y1
-	VMOVUPS     (SI)(CX*4), Y2
+loop4:
+	VMOVUPS     (CX)(SI*4), Y1
+	VMOVUPS     (BX)(SI*4), Y2
 	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS     Y2, (SI)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y2, (BX)(SI*4)
+	ADDQ        $0x00000008, SI
 
-test4:
-	LEAQ        8(CX), DI
+test5:
+	LEAQ        8(SI), DI
 	CMPQ        DI, width+96(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+96(FP), DI
-	SUBQ        CX, DI
-	JLE         done5
+	SUBQ        SI, DI
+	JLE         done6
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Y1
-	VMASKMOVPS  (DX)(CX*4), Y1, Y2
-	VMASKMOVPS  (SI)(CX*4), Y1, Y3
+	VMASKMOVPS  (CX)(SI*4), Y1, Y2
+	VMASKMOVPS  (BX)(SI*4), Y1, Y3
 	VFMADD231PS Y2, Y0, Y3
-	VMASKMOVPS  Y3, Y1, (SI)(CX*4)
+	VMASKMOVPS  Y3, Y1, (BX)(SI*4)
 
-done5:
+done6:
 	INCQ AX
-	MOVQ width+96(FP), CX
-	LEAQ (DX)(CX*4), DX
-	SUBQ CX, BX
-	JNZ  run1
+	MOVQ width+96(FP), BX
+	LEAQ (CX)(BX*4), CX
+	SUBQ BX, DX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	MOVQ         index_base+72(FP), BX
+	MOVLQSX      (BX)(AX*4), BX
+	IMULQ        width+96(FP), BX
+	MOVQ         dTable_base+0(FP), SI
+	LEAQ         (SI)(BX*4), BX
+	MOVQ         scale_base+48(FP), SI
+	VBROADCASTSS (SI)(AX*4), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      32(BX), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 32(BX)
+	INCQ         AX
+	MOVQ         width+96(FP), BX
+	LEAQ         (CX)(BX*4), CX
+	SUBQ         BX, DX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -202,51 +288,72 @@ done2:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·lookupBackAVX512(SB), NOSPLIT, $0-104
 	XORQ  AX, AX
-	MOVQ  d_base+24(FP), DX
-	MOVQ  d_len+32(FP), BX
-	TESTQ BX, BX
+	MOVQ  d_base+24(FP), CX
+	MOVQ  d_len+32(FP), DX
+	TESTQ DX, DX
 	JZ    done2
+	CMPQ  width+96(FP), $0x10
+	JEQ   common1
 
-run1:
-	MOVQ         index_base+72(FP), CX
-	MOVLQSX      (CX)(AX*4), SI
-	IMULQ        width+96(FP), SI
-	MOVQ         dTable_base+0(FP), CX
-	LEAQ         (CX)(SI*4), SI
-	MOVQ         scale_base+48(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z0
-	XORQ         CX, CX
-	JMP          test4
+run3:
+	MOVQ         index_base+72(FP), BX
+	MOVLQSX      (BX)(AX*4), BX
+	IMULQ        width+96(FP), BX
+	MOVQ         dTable_base+0(FP), SI
+	LEAQ         (SI)(BX*4), BX
+	MOVQ         scale_base+48(FP), SI
+	VBROADCASTSS (SI)(AX*4), Z0
+	XORQ         SI, SI
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Z1
-	VMOVUPS     (SI)(CX*4), Z2
+loop4:
+	VMOVUPS     (CX)(SI*4), Z1
+	VMOVUPS     (BX)(SI*4), Z2
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, (SI)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z2, (BX)(SI*4)
+	ADDQ        $0x00000010, SI
 
-test4:
-	LEAQ        16(CX), DI
+test5:
+	LEAQ        16(SI), DI
 	CMPQ        DI, width+96(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+96(FP), DI
-	SUBQ        CX, DI
-	JLE         done5
+	SUBQ        SI, DI
+	JLE         done6
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Z1
 	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z1
-	VMOVUPS.Z   (SI)(CX*4), K1, Z2
+	VMOVUPS.Z   (CX)(SI*4), K1, Z1
+	VMOVUPS.Z   (BX)(SI*4), K1, Z2
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (SI)(CX*4)
+	VMOVUPS     Z2, K1, (BX)(SI*4)
 
-done5:
+done6:
 	INCQ AX
-	MOVQ width+96(FP), CX
-	LEAQ (DX)(CX*4), DX
-	SUBQ CX, BX
-	JNZ  run1
+	MOVQ width+96(FP), BX
+	LEAQ (CX)(BX*4), CX
+	SUBQ BX, DX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	MOVQ         index_base+72(FP), BX
+	MOVLQSX      (BX)(AX*4), BX
+	IMULQ        width+96(FP), BX
+	MOVQ         dTable_base+0(FP), SI
+	LEAQ         (SI)(BX*4), BX
+	MOVQ         scale_base+48(FP), SI
+	VBROADCASTSS (SI)(AX*4), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (BX)
+	INCQ         AX
+	MOVQ         width+96(FP), BX
+	LEAQ         (CX)(BX*4), CX
+	SUBQ         BX, DX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -257,42 +364,44 @@ done2:
 TEXT ·normalizeAVX2(SB), NOSPLIT, $0-156
 	VBROADCASTSS share+152(FP), Y0
 	XORQ         AX, AX
-	MOVQ         x_base+72(FP), DX
-	MOVQ         x_len+80(FP), BX
-	TESTQ        BX, BX
+	MOVQ         x_base+72(FP), CX
+	MOVQ         x_len+80(FP), DX
+	TESTQ        DX, DX
 	JZ           done2
+	CMPQ         width+144(FP), $0x10
+	JEQ          common1
 
-run1:
-	VBROADCASTSS (DX), Y1
+run3:
+	VBROADCASTSS (CX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         BX, BX
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Y4
+loop4:
+	VMOVUPS     (CX)(BX*4), Y4
 	VSUBPS      Y1, Y4, Y4
 	VADDPS      Y4, Y2, Y2
 	VFMADD231PS Y4, Y4, Y3
-	ADDQ        $0x00000008, CX
+	ADDQ        $0x00000008, BX
 
-test4:
-	LEAQ        8(CX), SI
+test5:
+	LEAQ        8(BX), SI
 	CMPQ        SI, width+144(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+144(FP), SI
-	SUBQ        CX, SI
-	JLE         done5
+	SUBQ        BX, SI
+	JLE         done6
 	LEAQ        edge<>+64(SB), DI
 	NEGQ        SI
 	VMOVUPS     (DI)(SI*4), Y4
-	VMASKMOVPS  (DX)(CX*4), Y4, Y5
+	VMASKMOVPS  (CX)(BX*4), Y4, Y5
 	VBLENDVPS   Y4, Y5, Y1, Y4
 	VSUBPS      Y1, Y4, Y4
 	VADDPS      Y4, Y2, Y2
 	VFMADD231PS Y4, Y4, Y3
 
-done5:
+done6:
 	VMOVUPS    Y2, Y2
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VADDPS     Y4, Y2, Y2
@@ -301,10 +410,10 @@ done5:
 	VPERMILPS  $0xb1, Y2, Y4
 	VADDPS     Y4, Y2, Y2
 	VMULPS     Y0, Y2, Y2
-	MOVQ       mean_base+24(FP), CX
+	MOVQ       mean_base+24(FP), BX
 	VADDPS     Y2, Y1, Y1
-	VMOVSS     X1, (CX)(AX*4)
-	MOVQ       scale_base+48(FP), CX
+	VMOVSS     X1, (BX)(AX*4)
+	MOVQ       scale_base+48(FP), BX
 	VMOVUPS    Y3, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
@@ -315,113 +424,194 @@ done5:
 	VMULPS     Y0, Y1, Y1
 	VMULPS     Y2, Y2, Y2
 	VSUBPS     Y2, Y1, Y1
-	VMOVSS     X1, (CX)(AX*4)
+	VMOVSS     X1, (BX)(AX*4)
 	INCQ       AX
-	MOVQ       width+144(FP), CX
-	LEAQ       (DX)(CX*4), DX
-	SUBQ       CX, BX
-	JNZ        run1
+	MOVQ       width+144(FP), BX
+	LEAQ       (CX)(BX*4), CX
+	SUBQ       BX, DX
+	JNZ        run3
+	JMP        done2
+
+common1:
+	VBROADCASTSS (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VSUBPS       Y1, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VFMADD231PS  Y4, Y4, Y3
+	VMOVUPS      32(CX), Y4
+	VSUBPS       Y1, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VFMADD231PS  Y4, Y4, Y3
+	VMOVUPS      Y2, Y2
+	VPERM2F128   $0x01, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VPERMILPS    $0x4e, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	MOVQ         mean_base+24(FP), BX
+	VADDPS       Y2, Y1, Y1
+	VMOVSS       X1, (BX)(AX*4)
+	MOVQ         scale_base+48(FP), BX
+	VMOVUPS      Y3, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y3
+	VADDPS       Y3, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y3
+	VADDPS       Y3, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y3
+	VADDPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y2, Y2, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMOVSS       X1, (BX)(AX*4)
+	INCQ         AX
+	MOVQ         width+144(FP), BX
+	LEAQ         (CX)(BX*4), CX
+	SUBQ         BX, DX
+	JNZ          common1
 
 done2:
 	XORQ AX, AX
-	MOVQ scale_base+48(FP), CX
-	MOVQ scale_len+56(FP), DX
-	JMP  test7
+	MOVQ scale_len+56(FP), CX
+	MOVQ scale_base+48(FP), DX
+	JMP  test8
 
-loop6:
+loop7:
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS (CX)(AX*4), Y1
+	VMOVUPS (DX)(AX*4), Y1
 	VMAXPS  Y1, Y0, Y0
 	VADDPS  x3727c5ac3727c5ac<>+0(SB), Y0, Y0
 	VSQRTPS Y0, Y0
 	VMOVUPS x3f8000003f800000<>+0(SB), Y1
 	VDIVPS  Y0, Y1, Y0
-	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y0, (DX)(AX*4)
 	ADDQ    $0x00000008, AX
 
-test7:
+test8:
 	LEAQ       8(AX), BX
-	CMPQ       BX, DX
-	JLE        loop6
-	SUBQ       AX, DX
-	JLE        done8
+	CMPQ       BX, CX
+	JLE        loop7
+	SUBQ       AX, CX
+	JLE        done9
 	LEAQ       edge<>+64(SB), BX
-	NEGQ       DX
-	VMOVUPS    (BX)(DX*4), Y0
+	NEGQ       CX
+	VMOVUPS    (BX)(CX*4), Y0
 	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (CX)(AX*4), Y0, Y2
+	VMASKMOVPS (DX)(AX*4), Y0, Y2
 	VMAXPS     Y2, Y1, Y1
 	VADDPS     x3727c5ac3727c5ac<>+0(SB), Y1, Y1
 	VSQRTPS    Y1, Y1
 	VMOVUPS    x3f8000003f800000<>+0(SB), Y2
 	VDIVPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (CX)(AX*4)
+	VMASKMOVPS Y1, Y0, (DX)(AX*4)
 
-done8:
+done9:
 	XORQ  AX, AX
-	MOVQ  x_base+72(FP), DX
-	MOVQ  y_base+0(FP), BX
-	MOVQ  gain_base+96(FP), SI
-	MOVQ  bias_base+120(FP), DI
-	MOVQ  x_len+80(FP), R8
-	TESTQ R8, R8
-	JZ    done10
+	MOVQ  x_base+72(FP), CX
+	MOVQ  y_base+0(FP), DX
+	MOVQ  gain_base+96(FP), BX
+	MOVQ  bias_base+120(FP), SI
+	MOVQ  x_len+80(FP), DI
+	TESTQ DI, DI
+	JZ    done11
+	CMPQ  width+144(FP), $0x10
+	JEQ   common10
 
-run9:
-	MOVQ         mean_base+24(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y0
-	MOVQ         scale_base+48(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y1
-	XORQ         CX, CX
-	JMP          test12
+run12:
+	MOVQ         mean_base+24(FP), R8
+	VBROADCASTSS (R8)(AX*4), Y0
+	MOVQ         scale_base+48(FP), R8
+	VBROADCASTSS (R8)(AX*4), Y1
+	XORQ         R8, R8
+	JMP          test14
 
-loop11:
-	VMOVUPS     (DX)(CX*4), Y2
+loop13:
+	VMOVUPS     (CX)(R8*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMULPS      Y1, Y2, Y2
-	VMOVUPS     (SI)(CX*4), Y3
-	VMOVUPS     (DI)(CX*4), Y4
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (SI)(R8*4), Y4
 	VMOVUPS     Y4, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, (BX)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y4, (DX)(R8*4)
+	ADDQ        $0x00000008, R8
 
-test12:
-	LEAQ        8(CX), R9
+test14:
+	LEAQ        8(R8), R9
 	CMPQ        R9, width+144(FP)
-	JLE         loop11
+	JLE         loop13
 	MOVQ        width+144(FP), R9
-	SUBQ        CX, R9
-	JLE         done13
+	SUBQ        R8, R9
+	JLE         done15
 	LEAQ        edge<>+64(SB), R10
 	NEGQ        R9
 	VMOVUPS     (R10)(R9*4), Y2
-	VMASKMOVPS  (DX)(CX*4), Y2, Y3
+	VMASKMOVPS  (CX)(R8*4), Y2, Y3
 	VSUBPS      Y0, Y3, Y0
 	VMULPS      Y1, Y0, Y0
-	VMASKMOVPS  (SI)(CX*4), Y2, Y1
-	VMASKMOVPS  (DI)(CX*4), Y2, Y3
+	VMASKMOVPS  (BX)(R8*4), Y2, Y1
+	VMASKMOVPS  (SI)(R8*4), Y2, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y1, Y0, Y3
-	VMASKMOVPS  Y3, Y2, (BX)(CX*4)
+	VMASKMOVPS  Y3, Y2, (DX)(R8*4)
 
-done13:
+done15:
 	INCQ    AX
-	MOVQ    width+144(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (DI)(CX*4), DI
+	MOVQ    width+144(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R8*4), DX
+	LEAQ    (BX)(R8*4), BX
+	LEAQ    (SI)(R8*4), SI
 	MOVQ    gain_len+104(FP), R9
-	SHLQ    $0x02, R9
-	ADDQ    gain_base+96(FP), R9
-	CMPQ    SI, R9
-	CMOVQEQ gain_base+96(FP), SI
-	CMOVQEQ bias_base+120(FP), DI
-	SUBQ    CX, R8
-	JNZ     run9
+	MOVQ    gain_base+96(FP), R10
+	LEAQ    (R10)(R9*4), R9
+	CMPQ    BX, R9
+	CMOVQEQ gain_base+96(FP), BX
+	CMOVQEQ bias_base+120(FP), SI
+	SUBQ    R8, DI
+	JNZ     run12
+	JMP     done11
 
-done10:
+common10:
+	MOVQ         mean_base+24(FP), R8
+	VBROADCASTSS (R8)(AX*4), Y0
+	MOVQ         scale_base+48(FP), R8
+	VBROADCASTSS (R8)(AX*4), Y1
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (SI), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      32(CX), Y2
+	VSUBPS       Y0, Y2, Y0
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      32(BX), Y1
+	VMOVUPS      32(SI), Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, 32(DX)
+	INCQ         AX
+	MOVQ         width+144(FP), R8
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         (DX)(R8*4), DX
+	LEAQ         (BX)(R8*4), BX
+	LEAQ         (SI)(R8*4), SI
+	MOVQ         gain_len+104(FP), R9
+	MOVQ         gain_base+96(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	CMPQ         BX, R9
+	CMOVQEQ      gain_base+96(FP), BX
+	CMOVQEQ      bias_base+120(FP), SI
+	SUBQ         R8, DI
+	JNZ          common10
+
+done11:
 	VZEROUPPER
 	RET
 
@@ -450,43 +640,45 @@ GLOBL x3727c5ac3727c5ac<>(SB), RODATA|NOPTR, $64
 TEXT ·normalizeAVX512(SB), NOSPLIT, $0-156
 	VBROADCASTSS share+152(FP), Z0
 	XORQ         AX, AX
-	MOVQ         x_base+72(FP), DX
-	MOVQ         x_len+80(FP), BX
-	TESTQ        BX, BX
+	MOVQ         x_base+72(FP), CX
+	MOVQ         x_len+80(FP), DX
+	TESTQ        DX, DX
 	JZ           done2
+	CMPQ         width+144(FP), $0x10
+	JEQ          common1
 
-run1:
-	VBROADCASTSS (DX), Z1
+run3:
+	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         BX, BX
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Z4
+loop4:
+	VMOVUPS     (CX)(BX*4), Z4
 	VSUBPS      Z1, Z4, Z4
 	VADDPS      Z4, Z2, Z2
 	VFMADD231PS Z4, Z4, Z3
-	ADDQ        $0x00000010, CX
+	ADDQ        $0x00000010, BX
 
-test4:
-	LEAQ        16(CX), SI
+test5:
+	LEAQ        16(BX), SI
 	CMPQ        SI, width+144(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+144(FP), SI
-	SUBQ        CX, SI
-	JLE         done5
+	SUBQ        BX, SI
+	JLE         done6
 	LEAQ        edge<>+64(SB), DI
 	NEGQ        SI
 	VMOVUPS     (DI)(SI*4), Z4
 	VPMOVD2M    Z4, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z4
+	VMOVUPS.Z   (CX)(BX*4), K1, Z4
 	VBLENDMPS   Z4, Z1, K1, Z5
 	VSUBPS      Z1, Z5, Z4
 	VADDPS      Z4, Z2, Z2
 	VFMADD231PS Z4, Z4, Z3
 
-done5:
+done6:
 	VMOVUPS    Z2, Z2
 	VSHUFF32X4 $0x4e, Z2, Z2, Z4
 	VADDPS     Z4, Z2, Z2
@@ -497,10 +689,10 @@ done5:
 	VPERMILPS  $0xb1, Z2, Z4
 	VADDPS     Z4, Z2, Z2
 	VMULPS     Z0, Z2, Z2
-	MOVQ       mean_base+24(FP), CX
+	MOVQ       mean_base+24(FP), BX
 	VADDPS     Z2, Z1, Z1
-	VMOVSS     X1, (CX)(AX*4)
-	MOVQ       scale_base+48(FP), CX
+	VMOVSS     X1, (BX)(AX*4)
+	MOVQ       scale_base+48(FP), BX
 	VMOVUPS    Z3, Z1
 	VSHUFF32X4 $0x4e, Z1, Z1, Z3
 	VADDPS     Z3, Z1, Z1
@@ -513,115 +705,188 @@ done5:
 	VMULPS     Z0, Z1, Z1
 	VMULPS     Z2, Z2, Z2
 	VSUBPS     Z2, Z1, Z1
-	VMOVSS     X1, (CX)(AX*4)
+	VMOVSS     X1, (BX)(AX*4)
 	INCQ       AX
-	MOVQ       width+144(FP), CX
-	LEAQ       (DX)(CX*4), DX
-	SUBQ       CX, BX
-	JNZ        run1
+	MOVQ       width+144(FP), BX
+	LEAQ       (CX)(BX*4), CX
+	SUBQ       BX, DX
+	JNZ        run3
+	JMP        done2
+
+common1:
+	VBROADCASTSS (CX), Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VMOVUPS      (CX), Z4
+	VSUBPS       Z1, Z4, Z4
+	VADDPS       Z4, Z2, Z2
+	VFMADD231PS  Z4, Z4, Z3
+	VMOVUPS      Z2, Z2
+	VSHUFF32X4   $0x4e, Z2, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	MOVQ         mean_base+24(FP), BX
+	VADDPS       Z2, Z1, Z1
+	VMOVSS       X1, (BX)(AX*4)
+	MOVQ         scale_base+48(FP), BX
+	VMOVUPS      Z3, Z1
+	VSHUFF32X4   $0x4e, Z1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z1, Z1
+	VMOVSS       X1, (BX)(AX*4)
+	INCQ         AX
+	MOVQ         width+144(FP), BX
+	LEAQ         (CX)(BX*4), CX
+	SUBQ         BX, DX
+	JNZ          common1
 
 done2:
 	XORQ AX, AX
-	MOVQ scale_base+48(FP), CX
-	MOVQ scale_len+56(FP), DX
-	JMP  test7
+	MOVQ scale_len+56(FP), CX
+	MOVQ scale_base+48(FP), DX
+	JMP  test8
 
-loop6:
+loop7:
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z1
 	VMAXPS  Z1, Z0, Z0
 	VADDPS  x3727c5ac3727c5ac<>+0(SB), Z0, Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS x3f8000003f800000<>+0(SB), Z1
 	VDIVPS  Z0, Z1, Z0
-	VMOVUPS Z0, (CX)(AX*4)
+	VMOVUPS Z0, (DX)(AX*4)
 	ADDQ    $0x00000010, AX
 
-test7:
+test8:
 	LEAQ      16(AX), BX
-	CMPQ      BX, DX
-	JLE       loop6
-	SUBQ      AX, DX
-	JLE       done8
+	CMPQ      BX, CX
+	JLE       loop7
+	SUBQ      AX, CX
+	JLE       done9
 	LEAQ      edge<>+64(SB), BX
-	NEGQ      DX
-	VMOVUPS   (BX)(DX*4), Z0
+	NEGQ      CX
+	VMOVUPS   (BX)(CX*4), Z0
 	VPMOVD2M  Z0, K1
 	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z1
 	VMAXPS    Z1, Z0, Z0
 	VADDPS    x3727c5ac3727c5ac<>+0(SB), Z0, Z0
 	VSQRTPS   Z0, Z0
 	VMOVUPS   x3f8000003f800000<>+0(SB), Z1
 	VDIVPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (CX)(AX*4)
+	VMOVUPS   Z0, K1, (DX)(AX*4)
 
-done8:
+done9:
 	XORQ  AX, AX
-	MOVQ  x_base+72(FP), DX
-	MOVQ  y_base+0(FP), BX
-	MOVQ  gain_base+96(FP), SI
-	MOVQ  bias_base+120(FP), DI
-	MOVQ  x_len+80(FP), R8
-	TESTQ R8, R8
-	JZ    done10
+	MOVQ  x_base+72(FP), CX
+	MOVQ  y_base+0(FP), DX
+	MOVQ  gain_base+96(FP), BX
+	MOVQ  bias_base+120(FP), SI
+	MOVQ  x_len+80(FP), DI
+	TESTQ DI, DI
+	JZ    done11
+	CMPQ  width+144(FP), $0x10
+	JEQ   common10
 
-run9:
-	MOVQ         mean_base+24(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z0
-	MOVQ         scale_base+48(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z1
-	XORQ         CX, CX
-	JMP          test12
+run12:
+	MOVQ         mean_base+24(FP), R8
+	VBROADCASTSS (R8)(AX*4), Z0
+	MOVQ         scale_base+48(FP), R8
+	VBROADCASTSS (R8)(AX*4), Z1
+	XORQ         R8, R8
+	JMP          test14
 
-loop11:
-	VMOVUPS     (DX)(CX*4), Z2
+loop13:
+	VMOVUPS     (CX)(R8*4), Z2
 	VSUBPS      Z0, Z2, Z2
 	VMULPS      Z1, Z2, Z2
-	VMOVUPS     (SI)(CX*4), Z3
-	VMOVUPS     (DI)(CX*4), Z4
+	VMOVUPS     (BX)(R8*4), Z3
+	VMOVUPS     (SI)(R8*4), Z4
 	VMOVUPS     Z4, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, (BX)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z4, (DX)(R8*4)
+	ADDQ        $0x00000010, R8
 
-test12:
-	LEAQ        16(CX), R9
+test14:
+	LEAQ        16(R8), R9
 	CMPQ        R9, width+144(FP)
-	JLE         loop11
+	JLE         loop13
 	MOVQ        width+144(FP), R9
-	SUBQ        CX, R9
-	JLE         done13
+	SUBQ        R8, R9
+	JLE         done15
 	LEAQ        edge<>+64(SB), R10
 	NEGQ        R9
 	VMOVUPS     (R10)(R9*4), Z2
 	VPMOVD2M    Z2, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z2
+	VMOVUPS.Z   (CX)(R8*4), K1, Z2
 	VSUBPS      Z0, Z2, Z0
 	VMULPS      Z1, Z0, Z0
-	VMOVUPS.Z   (SI)(CX*4), K1, Z1
-	VMOVUPS.Z   (DI)(CX*4), K1, Z2
+	VMOVUPS.Z   (BX)(R8*4), K1, Z1
+	VMOVUPS.Z   (SI)(R8*4), K1, Z2
 	VMOVUPS     Z2, Z2
 	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (BX)(CX*4)
+	VMOVUPS     Z2, K1, (DX)(R8*4)
 
-done13:
+done15:
 	INCQ    AX
-	MOVQ    width+144(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (DI)(CX*4), DI
+	MOVQ    width+144(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R8*4), DX
+	LEAQ    (BX)(R8*4), BX
+	LEAQ    (SI)(R8*4), SI
 	MOVQ    gain_len+104(FP), R9
-	SHLQ    $0x02, R9
-	ADDQ    gain_base+96(FP), R9
-	CMPQ    SI, R9
-	CMOVQEQ gain_base+96(FP), SI
-	CMOVQEQ bias_base+120(FP), DI
-	SUBQ    CX, R8
-	JNZ     run9
+	MOVQ    gain_base+96(FP), R10
+	LEAQ    (R10)(R9*4), R9
+	CMPQ    BX, R9
+	CMOVQEQ gain_base+96(FP), BX
+	CMOVQEQ bias_base+120(FP), SI
+	SUBQ    R8, DI
+	JNZ     run12
+	JMP     done11
 
-done10:
+common10:
+	MOVQ         mean_base+24(FP), R8
+	VBROADCASTSS (R8)(AX*4), Z0
+	MOVQ         scale_base+48(FP), R8
+	VBROADCASTSS (R8)(AX*4), Z1
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z0, Z2, Z0
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (SI), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (DX)
+	INCQ         AX
+	MOVQ         width+144(FP), R8
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         (DX)(R8*4), DX
+	LEAQ         (BX)(R8*4), BX
+	LEAQ         (SI)(R8*4), SI
+	MOVQ         gain_len+104(FP), R9
+	MOVQ         gain_base+96(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	CMPQ         BX, R9
+	CMOVQEQ      gain_base+96(FP), BX
+	CMOVQEQ      bias_base+120(FP), SI
+	SUBQ         R8, DI
+	JNZ          common10
+
+done11:
 	VZEROUPPER
 	RET
 
@@ -632,68 +897,70 @@ TEXT ·normalizeBackAVX2(SB), NOSPLIT, $0-180
 	VBROADCASTSS share+176(FP), Y1
 	VSUBPS       Y1, Y0, Y0
 	XORQ         AX, AX
-	MOVQ         x_base+120(FP), DX
-	MOVQ         d_base+0(FP), BX
-	MOVQ         gain_base+144(FP), SI
-	MOVQ         dGain_base+24(FP), DI
-	MOVQ         dBias_base+48(FP), R8
-	MOVQ         x_len+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         x_base+120(FP), CX
+	MOVQ         d_base+0(FP), DX
+	MOVQ         gain_base+144(FP), BX
+	MOVQ         dGain_base+24(FP), SI
+	MOVQ         dBias_base+48(FP), DI
+	MOVQ         x_len+128(FP), R8
+	TESTQ        R8, R8
 	JZ           done2
+	CMPQ         width+168(FP), $0x10
+	JEQ          common1
 
-run1:
-	MOVQ         mean_base+72(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y1
-	MOVQ         scale_base+96(FP), CX
-	VBROADCASTSS (CX)(AX*4), Y2
+run3:
+	MOVQ         mean_base+72(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y1
+	MOVQ         scale_base+96(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         R9, R9
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Y5
+loop4:
+	VMOVUPS     (CX)(R9*4), Y5
 	VSUBPS      Y1, Y5, Y5
 	VMULPS      Y2, Y5, Y5
-	VMOVUPS     (BX)(CX*4), Y6
-	VMOVUPS     (SI)(CX*4), Y7
+	VMOVUPS     (DX)(R9*4), Y6
+	VMOVUPS     (BX)(R9*4), Y7
 	VMULPS      Y7, Y6, Y7
 	VADDPS      Y7, Y3, Y3
 	VFMADD231PS Y5, Y7, Y4
-	VMOVUPS     (DI)(CX*4), Y7
+	VMOVUPS     (SI)(R9*4), Y7
 	VFMADD231PS Y5, Y6, Y7
-	VMOVUPS     Y7, (DI)(CX*4)
-	VMOVUPS     (R8)(CX*4), Y5
+	VMOVUPS     Y7, (SI)(R9*4)
+	VMOVUPS     (DI)(R9*4), Y5
 	VADDPS      Y5, Y6, Y5
-	VMOVUPS     Y5, (R8)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y5, (DI)(R9*4)
+	ADDQ        $0x00000008, R9
 
-test4:
-	LEAQ        8(CX), R10
+test5:
+	LEAQ        8(R9), R10
 	CMPQ        R10, width+168(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+168(FP), R10
-	SUBQ        CX, R10
-	JLE         done5
+	SUBQ        R9, R10
+	JLE         done6
 	LEAQ        edge<>+64(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Y5
-	VMASKMOVPS  (DX)(CX*4), Y5, Y6
+	VMASKMOVPS  (CX)(R9*4), Y5, Y6
 	VSUBPS      Y1, Y6, Y6
 	VMULPS      Y2, Y6, Y6
-	VMASKMOVPS  (BX)(CX*4), Y5, Y7
-	VMASKMOVPS  (SI)(CX*4), Y5, Y8
+	VMASKMOVPS  (DX)(R9*4), Y5, Y7
+	VMASKMOVPS  (BX)(R9*4), Y5, Y8
 	VMULPS      Y8, Y7, Y8
 	VADDPS      Y8, Y3, Y3
 	VFMADD231PS Y6, Y8, Y4
-	VMASKMOVPS  (DI)(CX*4), Y5, Y8
+	VMASKMOVPS  (SI)(R9*4), Y5, Y8
 	VFMADD231PS Y6, Y7, Y8
-	VMASKMOVPS  Y8, Y5, (DI)(CX*4)
-	VMASKMOVPS  (R8)(CX*4), Y5, Y6
+	VMASKMOVPS  Y8, Y5, (SI)(R9*4)
+	VMASKMOVPS  (DI)(R9*4), Y5, Y6
 	VADDPS      Y6, Y7, Y6
-	VMASKMOVPS  Y6, Y5, (R8)(CX*4)
+	VMASKMOVPS  Y6, Y5, (DI)(R9*4)
 
-done5:
+done6:
 	VMOVUPS    Y3, Y3
 	VPERM2F128 $0x01, Y3, Y3, Y5
 	VADDPS     Y5, Y3, Y3
@@ -710,62 +977,153 @@ done5:
 	VPERMILPS  $0xb1, Y4, Y5
 	VADDPS     Y5, Y4, Y4
 	VMULPS     Y0, Y4, Y4
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       R9, R9
+	JMP        test8
 
-loop6:
-	VMOVUPS     (DX)(CX*4), Y5
+loop7:
+	VMOVUPS     (CX)(R9*4), Y5
 	VSUBPS      Y1, Y5, Y5
 	VMULPS      Y2, Y5, Y5
-	VMOVUPS     (BX)(CX*4), Y6
-	VMOVUPS     (SI)(CX*4), Y7
+	VMOVUPS     (DX)(R9*4), Y6
+	VMOVUPS     (BX)(R9*4), Y7
 	VMOVUPS     Y3, Y8
 	VFMADD231PS Y7, Y6, Y8
 	VMOVUPS     Y8, Y6
 	VFMADD231PS Y4, Y5, Y6
 	VMULPS      Y6, Y2, Y5
-	VMOVUPS     Y5, (BX)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y5, (DX)(R9*4)
+	ADDQ        $0x00000008, R9
 
-test7:
-	LEAQ        8(CX), R10
+test8:
+	LEAQ        8(R9), R10
 	CMPQ        R10, width+168(FP)
-	JLE         loop6
+	JLE         loop7
 	MOVQ        width+168(FP), R10
-	SUBQ        CX, R10
-	JLE         done8
+	SUBQ        R9, R10
+	JLE         done9
 	LEAQ        edge<>+64(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Y5
-	VMASKMOVPS  (DX)(CX*4), Y5, Y6
+	VMASKMOVPS  (CX)(R9*4), Y5, Y6
 	VSUBPS      Y1, Y6, Y1
 	VMULPS      Y2, Y1, Y1
-	VMASKMOVPS  (BX)(CX*4), Y5, Y6
-	VMASKMOVPS  (SI)(CX*4), Y5, Y7
+	VMASKMOVPS  (DX)(R9*4), Y5, Y6
+	VMASKMOVPS  (BX)(R9*4), Y5, Y7
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y7, Y6, Y3
 	VMOVUPS     Y3, Y3
 	VFMADD231PS Y4, Y1, Y3
 	VMULPS      Y3, Y2, Y1
-	VMASKMOVPS  Y1, Y5, (BX)(CX*4)
+	VMASKMOVPS  Y1, Y5, (DX)(R9*4)
 
-done8:
+done9:
 	INCQ    AX
-	MOVQ    width+168(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (DI)(CX*4), DI
-	LEAQ    (R8)(CX*4), R8
+	MOVQ    width+168(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	LEAQ    (DX)(R9*4), DX
+	LEAQ    (BX)(R9*4), BX
+	LEAQ    (SI)(R9*4), SI
+	LEAQ    (DI)(R9*4), DI
 	MOVQ    gain_len+152(FP), R10
-	SHLQ    $0x02, R10
-	ADDQ    gain_base+144(FP), R10
-	CMPQ    SI, R10
-	CMOVQEQ gain_base+144(FP), SI
-	CMOVQEQ dGain_base+24(FP), DI
-	CMOVQEQ dBias_base+48(FP), R8
-	SUBQ    CX, R9
-	JNZ     run1
+	MOVQ    gain_base+144(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	CMPQ    BX, R10
+	CMOVQEQ gain_base+144(FP), BX
+	CMOVQEQ dGain_base+24(FP), SI
+	CMOVQEQ dBias_base+48(FP), DI
+	SUBQ    R9, R8
+	JNZ     run3
+	JMP     done2
+
+common1:
+	MOVQ         mean_base+72(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y1
+	MOVQ         scale_base+96(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VSUBPS       Y1, Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (BX), Y7
+	VMULPS       Y7, Y6, Y7
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  Y5, Y7, Y4
+	VMOVUPS      (SI), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (SI)
+	VMOVUPS      (DI), Y5
+	VADDPS       Y5, Y6, Y5
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      32(CX), Y5
+	VSUBPS       Y1, Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPS       Y7, Y6, Y7
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  Y5, Y7, Y4
+	VMOVUPS      32(SI), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(SI)
+	VMOVUPS      32(DI), Y5
+	VADDPS       Y5, Y6, Y5
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y5
+	VADDPS       Y5, Y3, Y3
+	VPERMILPS    $0x4e, Y3, Y5
+	VADDPS       Y5, Y3, Y3
+	VPERMILPS    $0xb1, Y3, Y5
+	VADDPS       Y5, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      Y4, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VPERMILPS    $0x4e, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VPERMILPS    $0xb1, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VSUBPS       Y1, Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (BX), Y7
+	VMOVUPS      Y3, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VMOVUPS      Y8, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMULPS       Y6, Y2, Y5
+	VMOVUPS      Y5, (DX)
+	VMOVUPS      32(CX), Y5
+	VSUBPS       Y1, Y5, Y1
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      32(BX), Y6
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y1, Y3
+	VMULPS       Y3, Y2, Y1
+	VMOVUPS      Y1, 32(DX)
+	INCQ         AX
+	MOVQ         width+168(FP), R9
+	LEAQ         (CX)(R9*4), CX
+	LEAQ         (DX)(R9*4), DX
+	LEAQ         (BX)(R9*4), BX
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DI)(R9*4), DI
+	MOVQ         gain_len+152(FP), R10
+	MOVQ         gain_base+144(FP), R11
+	LEAQ         (R11)(R10*4), R10
+	CMPQ         BX, R10
+	CMOVQEQ      gain_base+144(FP), BX
+	CMOVQEQ      dGain_base+24(FP), SI
+	CMOVQEQ      dBias_base+48(FP), DI
+	SUBQ         R9, R8
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -778,69 +1136,71 @@ TEXT ·normalizeBackAVX512(SB), NOSPLIT, $0-180
 	VBROADCASTSS share+176(FP), Z1
 	VSUBPS       Z1, Z0, Z0
 	XORQ         AX, AX
-	MOVQ         x_base+120(FP), DX
-	MOVQ         d_base+0(FP), BX
-	MOVQ         gain_base+144(FP), SI
-	MOVQ         dGain_base+24(FP), DI
-	MOVQ         dBias_base+48(FP), R8
-	MOVQ         x_len+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         x_base+120(FP), CX
+	MOVQ         d_base+0(FP), DX
+	MOVQ         gain_base+144(FP), BX
+	MOVQ         dGain_base+24(FP), SI
+	MOVQ         dBias_base+48(FP), DI
+	MOVQ         x_len+128(FP), R8
+	TESTQ        R8, R8
 	JZ           done2
+	CMPQ         width+168(FP), $0x10
+	JEQ          common1
 
-run1:
-	MOVQ         mean_base+72(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z1
-	MOVQ         scale_base+96(FP), CX
-	VBROADCASTSS (CX)(AX*4), Z2
+run3:
+	MOVQ         mean_base+72(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z1
+	MOVQ         scale_base+96(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         R9, R9
+	JMP          test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Z5
+loop4:
+	VMOVUPS     (CX)(R9*4), Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS     (BX)(CX*4), Z6
-	VMOVUPS     (SI)(CX*4), Z7
+	VMOVUPS     (DX)(R9*4), Z6
+	VMOVUPS     (BX)(R9*4), Z7
 	VMULPS      Z7, Z6, Z7
 	VADDPS      Z7, Z3, Z3
 	VFMADD231PS Z5, Z7, Z4
-	VMOVUPS     (DI)(CX*4), Z7
+	VMOVUPS     (SI)(R9*4), Z7
 	VFMADD231PS Z5, Z6, Z7
-	VMOVUPS     Z7, (DI)(CX*4)
-	VMOVUPS     (R8)(CX*4), Z5
+	VMOVUPS     Z7, (SI)(R9*4)
+	VMOVUPS     (DI)(R9*4), Z5
 	VADDPS      Z5, Z6, Z5
-	VMOVUPS     Z5, (R8)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z5, (DI)(R9*4)
+	ADDQ        $0x00000010, R9
 
-test4:
-	LEAQ        16(CX), R10
+test5:
+	LEAQ        16(R9), R10
 	CMPQ        R10, width+168(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+168(FP), R10
-	SUBQ        CX, R10
-	JLE         done5
+	SUBQ        R9, R10
+	JLE         done6
 	LEAQ        edge<>+64(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Z5
 	VPMOVD2M    Z5, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z5
+	VMOVUPS.Z   (CX)(R9*4), K1, Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS.Z   (BX)(CX*4), K1, Z6
-	VMOVUPS.Z   (SI)(CX*4), K1, Z7
+	VMOVUPS.Z   (DX)(R9*4), K1, Z6
+	VMOVUPS.Z   (BX)(R9*4), K1, Z7
 	VMULPS      Z7, Z6, Z7
 	VADDPS      Z7, Z3, Z3
 	VFMADD231PS Z5, Z7, Z4
-	VMOVUPS.Z   (DI)(CX*4), K1, Z7
+	VMOVUPS.Z   (SI)(R9*4), K1, Z7
 	VFMADD231PS Z5, Z6, Z7
-	VMOVUPS     Z7, K1, (DI)(CX*4)
-	VMOVUPS.Z   (R8)(CX*4), K1, Z5
+	VMOVUPS     Z7, K1, (SI)(R9*4)
+	VMOVUPS.Z   (DI)(R9*4), K1, Z5
 	VADDPS      Z5, Z6, Z5
-	VMOVUPS     Z5, K1, (R8)(CX*4)
+	VMOVUPS     Z5, K1, (DI)(R9*4)
 
-done5:
+done6:
 	VMOVUPS    Z3, Z3
 	VSHUFF32X4 $0x4e, Z3, Z3, Z5
 	VADDPS     Z5, Z3, Z3
@@ -861,63 +1221,133 @@ done5:
 	VPERMILPS  $0xb1, Z4, Z5
 	VADDPS     Z5, Z4, Z4
 	VMULPS     Z0, Z4, Z4
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       R9, R9
+	JMP        test8
 
-loop6:
-	VMOVUPS     (DX)(CX*4), Z5
+loop7:
+	VMOVUPS     (CX)(R9*4), Z5
 	VSUBPS      Z1, Z5, Z5
 	VMULPS      Z2, Z5, Z5
-	VMOVUPS     (BX)(CX*4), Z6
-	VMOVUPS     (SI)(CX*4), Z7
+	VMOVUPS     (DX)(R9*4), Z6
+	VMOVUPS     (BX)(R9*4), Z7
 	VMOVUPS     Z3, Z8
 	VFMADD231PS Z7, Z6, Z8
 	VMOVUPS     Z8, Z6
 	VFMADD231PS Z4, Z5, Z6
 	VMULPS      Z6, Z2, Z5
-	VMOVUPS     Z5, (BX)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z5, (DX)(R9*4)
+	ADDQ        $0x00000010, R9
 
-test7:
-	LEAQ        16(CX), R10
+test8:
+	LEAQ        16(R9), R10
 	CMPQ        R10, width+168(FP)
-	JLE         loop6
+	JLE         loop7
 	MOVQ        width+168(FP), R10
-	SUBQ        CX, R10
-	JLE         done8
+	SUBQ        R9, R10
+	JLE         done9
 	LEAQ        edge<>+64(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Z5
 	VPMOVD2M    Z5, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z5
+	VMOVUPS.Z   (CX)(R9*4), K1, Z5
 	VSUBPS      Z1, Z5, Z1
 	VMULPS      Z2, Z1, Z1
-	VMOVUPS.Z   (BX)(CX*4), K1, Z5
-	VMOVUPS.Z   (SI)(CX*4), K1, Z6
+	VMOVUPS.Z   (DX)(R9*4), K1, Z5
+	VMOVUPS.Z   (BX)(R9*4), K1, Z6
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z6, Z5, Z3
 	VMOVUPS     Z3, Z3
 	VFMADD231PS Z4, Z1, Z3
 	VMULPS      Z3, Z2, Z1
-	VMOVUPS     Z1, K1, (BX)(CX*4)
+	VMOVUPS     Z1, K1, (DX)(R9*4)
 
-done8:
+done9:
 	INCQ    AX
-	MOVQ    width+168(FP), CX
-	LEAQ    (DX)(CX*4), DX
-	LEAQ    (BX)(CX*4), BX
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (DI)(CX*4), DI
-	LEAQ    (R8)(CX*4), R8
+	MOVQ    width+168(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	LEAQ    (DX)(R9*4), DX
+	LEAQ    (BX)(R9*4), BX
+	LEAQ    (SI)(R9*4), SI
+	LEAQ    (DI)(R9*4), DI
 	MOVQ    gain_len+152(FP), R10
-	SHLQ    $0x02, R10
-	ADDQ    gain_base+144(FP), R10
-	CMPQ    SI, R10
-	CMOVQEQ gain_base+144(FP), SI
-	CMOVQEQ dGain_base+24(FP), DI
-	CMOVQEQ dBias_base+48(FP), R8
-	SUBQ    CX, R9
-	JNZ     run1
+	MOVQ    gain_base+144(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	CMPQ    BX, R10
+	CMOVQEQ gain_base+144(FP), BX
+	CMOVQEQ dGain_base+24(FP), SI
+	CMOVQEQ dBias_base+48(FP), DI
+	SUBQ    R9, R8
+	JNZ     run3
+	JMP     done2
+
+common1:
+	MOVQ         mean_base+72(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z1
+	MOVQ         scale_base+96(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      (CX), Z5
+	VSUBPS       Z1, Z5, Z5
+	VMULPS       Z2, Z5, Z5
+	VMOVUPS      (DX), Z6
+	VMOVUPS      (BX), Z7
+	VMULPS       Z7, Z6, Z7
+	VADDPS       Z7, Z3, Z3
+	VFMADD231PS  Z5, Z7, Z4
+	VMOVUPS      (SI), Z7
+	VFMADD231PS  Z5, Z6, Z7
+	VMOVUPS      Z7, (SI)
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      Z5, (DI)
+	VMOVUPS      Z3, Z3
+	VSHUFF32X4   $0x4e, Z3, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VSHUFF32X4   $0xb1, Z3, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VPERMILPS    $0x4e, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VPERMILPS    $0xb1, Z3, Z5
+	VADDPS       Z5, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VMOVUPS      Z4, Z4
+	VSHUFF32X4   $0x4e, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VSHUFF32X4   $0xb1, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VPERMILPS    $0x4e, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VPERMILPS    $0xb1, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VMOVUPS      (CX), Z5
+	VSUBPS       Z1, Z5, Z1
+	VMULPS       Z2, Z1, Z1
+	VMOVUPS      (DX), Z5
+	VMOVUPS      (BX), Z6
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z6, Z5, Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z1, Z3
+	VMULPS       Z3, Z2, Z1
+	VMOVUPS      Z1, (DX)
+	INCQ         AX
+	MOVQ         width+168(FP), R9
+	LEAQ         (CX)(R9*4), CX
+	LEAQ         (DX)(R9*4), DX
+	LEAQ         (BX)(R9*4), BX
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DI)(R9*4), DI
+	MOVQ         gain_len+152(FP), R10
+	MOVQ         gain_base+144(FP), R11
+	LEAQ         (R11)(R10*4), R10
+	CMPQ         BX, R10
+	CMOVQEQ      gain_base+144(FP), BX
+	CMOVQEQ      dGain_base+24(FP), SI
+	CMOVQEQ      dBias_base+48(FP), DI
+	SUBQ         R9, R8
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -927,41 +1357,43 @@ done2:
 // Requires: AVX, AVX2, FMA3
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  x_base+24(FP), DX
-	MOVQ  y_base+0(FP), BX
-	MOVQ  x_len+32(FP), SI
-	TESTQ SI, SI
+	MOVQ  x_base+24(FP), CX
+	MOVQ  y_base+0(FP), DX
+	MOVQ  x_len+32(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+48(FP), $0x10
+	JEQ   common1
 
-run1:
-	VBROADCASTSS (DX), Y0
+run3:
+	VBROADCASTSS (CX), Y0
 	VXORPS       Y1, Y1, Y1
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         SI, SI
+	JMP          test5
 
-loop3:
-	VMOVUPS (DX)(CX*4), Y2
+loop4:
+	VMOVUPS (CX)(SI*4), Y2
 	VMAXPS  Y2, Y0, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    $0x00000008, CX
+	ADDQ    $0x00000008, SI
 
-test4:
-	LEAQ       8(CX), DI
+test5:
+	LEAQ       8(SI), DI
 	CMPQ       DI, width+48(FP)
-	JLE        loop3
+	JLE        loop4
 	MOVQ       width+48(FP), DI
-	SUBQ       CX, DI
-	JLE        done5
+	SUBQ       SI, DI
+	JLE        done6
 	LEAQ       edge<>+64(SB), R8
 	NEGQ       DI
 	VMOVUPS    (R8)(DI*4), Y2
-	VMASKMOVPS (DX)(CX*4), Y2, Y3
+	VMASKMOVPS (CX)(SI*4), Y2, Y3
 	VMOVUPS    xff800000ff800000<>+0(SB), Y4
 	VBLENDVPS  Y2, Y3, Y4, Y2
 	VMAXPS     Y2, Y0, Y0
 	VMOVUPS    Y0, Y0
 
-done5:
+done6:
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y2
 	VMAXPS     Y2, Y0, Y0
@@ -969,11 +1401,11 @@ done5:
 	VMAXPS     Y2, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y2
 	VMAXPS     Y2, Y0, Y0
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       SI, SI
+	JMP        test8
 
-loop6:
-	VMOVUPS     (DX)(CX*4), Y2
+loop7:
+	VMOVUPS     (CX)(SI*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
 	VMAXPS      Y2, Y3, Y2
@@ -994,19 +1426,19 @@ loop6:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y4
 	VMULPS      Y4, Y3, Y2
 	VADDPS      Y2, Y1, Y1
-	ADDQ        $0x00000008, CX
+	ADDQ        $0x00000008, SI
 
-test7:
-	LEAQ        8(CX), DI
+test8:
+	LEAQ        8(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop6
+	JLE         loop7
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done8
+	SUBQ        SI, DI
+	JLE         done9
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Y2
-	VMASKMOVPS  (DX)(CX*4), Y2, Y3
+	VMASKMOVPS  (CX)(SI*4), Y2, Y3
 	VMOVUPS     xff800000ff800000<>+0(SB), Y4
 	VBLENDVPS   Y2, Y3, Y4, Y2
 	VSUBPS      Y0, Y2, Y2
@@ -1030,7 +1462,7 @@ test7:
 	VMULPS      Y4, Y3, Y2
 	VADDPS      Y2, Y1, Y1
 
-done8:
+done9:
 	VMOVUPS    Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VADDPS     Y2, Y1, Y1
@@ -1040,11 +1472,11 @@ done8:
 	VADDPS     Y2, Y1, Y1
 	VMOVUPS    x3f8000003f800000<>+0(SB), Y2
 	VDIVPS     Y1, Y2, Y1
-	XORQ       CX, CX
-	JMP        test10
+	XORQ       SI, SI
+	JMP        test11
 
-loop9:
-	VMOVUPS     (DX)(CX*4), Y2
+loop10:
+	VMOVUPS     (CX)(SI*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Y3
 	VMAXPS      Y2, Y3, Y2
@@ -1065,20 +1497,20 @@ loop9:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y2, Y4
 	VMULPS      Y4, Y3, Y2
 	VMULPS      Y2, Y1, Y2
-	VMOVUPS     Y2, (BX)(CX*4)
-	ADDQ        $0x00000008, CX
+	VMOVUPS     Y2, (DX)(SI*4)
+	ADDQ        $0x00000008, SI
 
-test10:
-	LEAQ        8(CX), DI
+test11:
+	LEAQ        8(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop9
+	JLE         loop10
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done11
+	SUBQ        SI, DI
+	JLE         done12
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Y2
-	VMASKMOVPS  (DX)(CX*4), Y2, Y3
+	VMASKMOVPS  (CX)(SI*4), Y2, Y3
 	VMOVUPS     xff800000ff800000<>+0(SB), Y4
 	VBLENDVPS   Y2, Y3, Y4, Y3
 	VSUBPS      Y0, Y3, Y0
@@ -1101,15 +1533,134 @@ test10:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Y0, Y4
 	VMULPS      Y4, Y3, Y0
 	VMULPS      Y0, Y1, Y0
-	VMASKMOVPS  Y0, Y2, (BX)(CX*4)
+	VMASKMOVPS  Y0, Y2, (DX)(SI*4)
 
-done11:
+done12:
 	INCQ AX
-	MOVQ width+48(FP), CX
-	LEAQ (DX)(CX*4), DX
-	LEAQ (BX)(CX*4), BX
-	SUBQ CX, SI
-	JNZ  run1
+	MOVQ width+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ (DX)(SI*4), DX
+	SUBQ SI, BX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	VBROADCASTSS (CX), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VMOVUPS      32(CX), Y2
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y0, Y0
+	VPERM2F128   $0x01, Y0, Y0, Y2
+	VMAXPS       Y2, Y0, Y0
+	VPERMILPS    $0x4e, Y0, Y2
+	VMAXPS       Y2, Y0, Y0
+	VPERMILPS    $0xb1, Y0, Y2
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      x42b2000042b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Y3
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Y3, Y4
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Y4, Y2
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Y4, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Y4
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Y2, Y4
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Y2, Y4
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Y2, Y4
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      32(CX), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      x42b2000042b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Y3
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Y3, Y4
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Y4, Y2
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Y4, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Y4
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Y2, Y4
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Y2, Y4
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Y2, Y4
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      x3f8000003f800000<>+0(SB), Y2
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      x42b2000042b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Y3
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Y3, Y4
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Y4, Y2
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Y4, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Y4
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Y2, Y4
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Y2, Y4
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Y2, Y4
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y3, Y2
+	VMULPS       Y2, Y1, Y2
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      32(CX), Y2
+	VSUBPS       Y0, Y2, Y0
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      x42b2000042b20000<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Y2
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Y0, Y2
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Y2, Y3
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Y3, Y0
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Y3, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Y3
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Y0, Y3
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Y0, Y3
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Y0, Y3
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Y0, Y3
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y0, Y3
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Y0, Y3
+	VMULPS       Y3, Y2, Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(DX)
+	INCQ         AX
+	MOVQ         width+48(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	LEAQ         (DX)(SI*4), DX
+	SUBQ         SI, BX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -1239,42 +1790,44 @@ GLOBL x3efffffe3efffffe<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  x_base+24(FP), DX
-	MOVQ  y_base+0(FP), BX
-	MOVQ  x_len+32(FP), SI
-	TESTQ SI, SI
+	MOVQ  x_base+24(FP), CX
+	MOVQ  y_base+0(FP), DX
+	MOVQ  x_len+32(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+48(FP), $0x10
+	JEQ   common1
 
-run1:
-	VBROADCASTSS (DX), Z0
+run3:
+	VBROADCASTSS (CX), Z0
 	VXORPS       Z1, Z1, Z1
-	XORQ         CX, CX
-	JMP          test4
+	XORQ         SI, SI
+	JMP          test5
 
-loop3:
-	VMOVUPS (DX)(CX*4), Z2
+loop4:
+	VMOVUPS (CX)(SI*4), Z2
 	VMAXPS  Z2, Z0, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    $0x00000010, CX
+	ADDQ    $0x00000010, SI
 
-test4:
-	LEAQ      16(CX), DI
+test5:
+	LEAQ      16(SI), DI
 	CMPQ      DI, width+48(FP)
-	JLE       loop3
+	JLE       loop4
 	MOVQ      width+48(FP), DI
-	SUBQ      CX, DI
-	JLE       done5
+	SUBQ      SI, DI
+	JLE       done6
 	LEAQ      edge<>+64(SB), R8
 	NEGQ      DI
 	VMOVUPS   (R8)(DI*4), Z2
 	VPMOVD2M  Z2, K1
-	VMOVUPS.Z (DX)(CX*4), K1, Z2
+	VMOVUPS.Z (CX)(SI*4), K1, Z2
 	VMOVUPS   xff800000ff800000<>+0(SB), Z6
 	VBLENDMPS Z2, Z6, K1, Z3
 	VMAXPS    Z3, Z0, Z0
 	VMOVUPS   Z0, Z0
 
-done5:
+done6:
 	VMOVUPS    Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z2
 	VMAXPS     Z2, Z0, Z0
@@ -1284,11 +1837,11 @@ done5:
 	VMAXPS     Z2, Z0, Z0
 	VPERMILPS  $0xb1, Z0, Z2
 	VMAXPS     Z2, Z0, Z0
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       SI, SI
+	JMP        test8
 
-loop6:
-	VMOVUPS     (DX)(CX*4), Z2
+loop7:
+	VMOVUPS     (CX)(SI*4), Z2
 	VSUBPS      Z0, Z2, Z2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z6
 	VMAXPS      Z2, Z6, Z2
@@ -1309,20 +1862,20 @@ loop6:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z7
 	VMULPS      Z7, Z6, Z2
 	VADDPS      Z2, Z1, Z1
-	ADDQ        $0x00000010, CX
+	ADDQ        $0x00000010, SI
 
-test7:
-	LEAQ        16(CX), DI
+test8:
+	LEAQ        16(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop6
+	JLE         loop7
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done8
+	SUBQ        SI, DI
+	JLE         done9
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Z2
 	VPMOVD2M    Z2, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z2
+	VMOVUPS.Z   (CX)(SI*4), K1, Z2
 	VMOVUPS     xff800000ff800000<>+0(SB), Z6
 	VBLENDMPS   Z2, Z6, K1, Z4
 	VSUBPS      Z0, Z4, Z2
@@ -1346,7 +1899,7 @@ test7:
 	VMULPS      Z7, Z6, Z2
 	VADDPS      Z2, Z1, Z1
 
-done8:
+done9:
 	VMOVUPS    Z1, Z1
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z1
@@ -1358,11 +1911,11 @@ done8:
 	VADDPS     Z2, Z1, Z1
 	VMOVUPS    x3f8000003f800000<>+0(SB), Z2
 	VDIVPS     Z1, Z2, Z1
-	XORQ       CX, CX
-	JMP        test10
+	XORQ       SI, SI
+	JMP        test11
 
-loop9:
-	VMOVUPS     (DX)(CX*4), Z2
+loop10:
+	VMOVUPS     (CX)(SI*4), Z2
 	VSUBPS      Z0, Z2, Z2
 	VMOVUPS     xc2b00000c2b00000<>+0(SB), Z6
 	VMAXPS      Z2, Z6, Z2
@@ -1383,21 +1936,21 @@ loop9:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z2, Z7
 	VMULPS      Z7, Z6, Z2
 	VMULPS      Z2, Z1, Z2
-	VMOVUPS     Z2, (BX)(CX*4)
-	ADDQ        $0x00000010, CX
+	VMOVUPS     Z2, (DX)(SI*4)
+	ADDQ        $0x00000010, SI
 
-test10:
-	LEAQ        16(CX), DI
+test11:
+	LEAQ        16(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop9
+	JLE         loop10
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done11
+	SUBQ        SI, DI
+	JLE         done12
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Z2
 	VPMOVD2M    Z2, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z2
+	VMOVUPS.Z   (CX)(SI*4), K1, Z2
 	VMOVUPS     xff800000ff800000<>+0(SB), Z6
 	VBLENDMPS   Z2, Z6, K1, Z5
 	VSUBPS      Z0, Z5, Z0
@@ -1420,15 +1973,92 @@ test10:
 	VFMADD213PS x3f8000003f800000<>+0(SB), Z0, Z6
 	VMULPS      Z6, Z2, Z0
 	VMULPS      Z0, Z1, Z0
-	VMOVUPS     Z0, K1, (BX)(CX*4)
+	VMOVUPS     Z0, K1, (DX)(SI*4)
 
-done11:
+done12:
 	INCQ AX
-	MOVQ width+48(FP), CX
-	LEAQ (DX)(CX*4), DX
-	LEAQ (BX)(CX*4), BX
-	SUBQ CX, SI
-	JNZ  run1
+	MOVQ width+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ (DX)(SI*4), DX
+	SUBQ SI, BX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	VBROADCASTSS (CX), Z0
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      (CX), Z2
+	VMAXPS       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z0, Z0
+	VSHUFF32X4   $0x4e, Z0, Z0, Z2
+	VMAXPS       Z2, Z0, Z0
+	VSHUFF32X4   $0xb1, Z0, Z0, Z2
+	VMAXPS       Z2, Z0, Z0
+	VPERMILPS    $0x4e, Z0, Z2
+	VMAXPS       Z2, Z0, Z0
+	VPERMILPS    $0xb1, Z0, Z2
+	VMAXPS       Z2, Z0, Z0
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z0, Z2, Z2
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      x42b2000042b20000<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Z3
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Z2, Z3
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Z3, Z4
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Z4, Z2
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Z4, Z2
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Z4
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Z2, Z4
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Z2, Z4
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Z2, Z4
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Z2, Z4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Z2, Z4
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Z2, Z4
+	VMULPS       Z4, Z3, Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VADDPS       Z2, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z2
+	VADDPS       Z2, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z2
+	VADDPS       Z2, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      x3f8000003f800000<>+0(SB), Z2
+	VDIVPS       Z1, Z2, Z1
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z0, Z2, Z0
+	VMOVUPS      xc2b00000c2b00000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMOVUPS      x42b2000042b20000<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      x4b40007f4b40007f<>+0(SB), Z2
+	VFMADD231PS  x3fb8aa3b3fb8aa3b<>+0(SB), Z0, Z2
+	VSUBPS       x4b40007f4b40007f<>+0(SB), Z2, Z3
+	VFMADD231PS  xbf318000bf318000<>+0(SB), Z3, Z0
+	VFMADD231PS  x395e8083395e8083<>+0(SB), Z3, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VMOVUPS      x3ab512263ab51226<>+0(SB), Z3
+	VFMADD213PS  x3c091cea3c091cea<>+0(SB), Z0, Z3
+	VFMADD213PS  x3d2aac793d2aac79<>+0(SB), Z0, Z3
+	VFMADD213PS  x3e2aaa493e2aaa49<>+0(SB), Z0, Z3
+	VFMADD213PS  x3efffffe3efffffe<>+0(SB), Z0, Z3
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Z0, Z3
+	VFMADD213PS  x3f8000003f800000<>+0(SB), Z0, Z3
+	VMULPS       Z3, Z2, Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (DX)
+	INCQ         AX
+	MOVQ         width+48(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	LEAQ         (DX)(SI*4), DX
+	SUBQ         SI, BX
+	JNZ          common1
 
 done2:
 	VZEROUPPER
@@ -1438,38 +2068,40 @@ done2:
 // Requires: AVX, FMA3
 TEXT ·softmaxBackAVX2(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  y_base+24(FP), DX
-	MOVQ  d_base+0(FP), BX
-	MOVQ  y_len+32(FP), SI
-	TESTQ SI, SI
+	MOVQ  y_base+24(FP), CX
+	MOVQ  d_base+0(FP), DX
+	MOVQ  y_len+32(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+48(FP), $0x10
+	JEQ   common1
 
-run1:
+run3:
 	VXORPS Y0, Y0, Y0
-	XORQ   CX, CX
-	JMP    test4
+	XORQ   SI, SI
+	JMP    test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Y1
-	VMOVUPS     (BX)(CX*4), Y2
+loop4:
+	VMOVUPS     (CX)(SI*4), Y1
+	VMOVUPS     (DX)(SI*4), Y2
 	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x00000008, CX
+	ADDQ        $0x00000008, SI
 
-test4:
-	LEAQ        8(CX), DI
+test5:
+	LEAQ        8(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done5
+	SUBQ        SI, DI
+	JLE         done6
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Y1
-	VMASKMOVPS  (DX)(CX*4), Y1, Y2
-	VMASKMOVPS  (BX)(CX*4), Y1, Y1
+	VMASKMOVPS  (CX)(SI*4), Y1, Y2
+	VMASKMOVPS  (DX)(SI*4), Y1, Y1
 	VFMADD231PS Y1, Y2, Y0
 
-done5:
+done6:
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -1477,40 +2109,73 @@ done5:
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       SI, SI
+	JMP        test8
 
-loop6:
-	VMOVUPS (DX)(CX*4), Y1
-	VMOVUPS (BX)(CX*4), Y2
+loop7:
+	VMOVUPS (CX)(SI*4), Y1
+	VMOVUPS (DX)(SI*4), Y2
 	VSUBPS  Y0, Y2, Y2
 	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (BX)(CX*4)
-	ADDQ    $0x00000008, CX
+	VMOVUPS Y1, (DX)(SI*4)
+	ADDQ    $0x00000008, SI
 
-test7:
-	LEAQ       8(CX), DI
+test8:
+	LEAQ       8(SI), DI
 	CMPQ       DI, width+48(FP)
-	JLE        loop6
+	JLE        loop7
 	MOVQ       width+48(FP), DI
-	SUBQ       CX, DI
-	JLE        done8
+	SUBQ       SI, DI
+	JLE        done9
 	LEAQ       edge<>+64(SB), R8
 	NEGQ       DI
 	VMOVUPS    (R8)(DI*4), Y1
-	VMASKMOVPS (DX)(CX*4), Y1, Y2
-	VMASKMOVPS (BX)(CX*4), Y1, Y3
+	VMASKMOVPS (CX)(SI*4), Y1, Y2
+	VMASKMOVPS (DX)(SI*4), Y1, Y3
 	VSUBPS     Y0, Y3, Y0
 	VMULPS     Y0, Y2, Y0
-	VMASKMOVPS Y0, Y1, (BX)(CX*4)
+	VMASKMOVPS Y0, Y1, (DX)(SI*4)
 
-done8:
+done9:
 	INCQ AX
-	MOVQ width+48(FP), CX
-	LEAQ (DX)(CX*4), DX
-	LEAQ (BX)(CX*4), BX
-	SUBQ CX, SI
-	JNZ  run1
+	MOVQ width+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ (DX)(SI*4), DX
+	SUBQ SI, BX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	VXORPS      Y0, Y0, Y0
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMOVUPS     32(DX), Y2
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
+	VSUBPS      Y0, Y2, Y2
+	VMULPS      Y2, Y1, Y1
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     32(CX), Y1
+	VMOVUPS     32(DX), Y2
+	VSUBPS      Y0, Y2, Y0
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     Y0, 32(DX)
+	INCQ        AX
+	MOVQ        width+48(FP), SI
+	LEAQ        (CX)(SI*4), CX
+	LEAQ        (DX)(SI*4), DX
+	SUBQ        SI, BX
+	JNZ         common1
 
 done2:
 	VZEROUPPER
@@ -1520,39 +2185,41 @@ done2:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·softmaxBackAVX512(SB), NOSPLIT, $0-56
 	XORQ  AX, AX
-	MOVQ  y_base+24(FP), DX
-	MOVQ  d_base+0(FP), BX
-	MOVQ  y_len+32(FP), SI
-	TESTQ SI, SI
+	MOVQ  y_base+24(FP), CX
+	MOVQ  d_base+0(FP), DX
+	MOVQ  y_len+32(FP), BX
+	TESTQ BX, BX
 	JZ    done2
+	CMPQ  width+48(FP), $0x10
+	JEQ   common1
 
-run1:
+run3:
 	VXORPS Z0, Z0, Z0
-	XORQ   CX, CX
-	JMP    test4
+	XORQ   SI, SI
+	JMP    test5
 
-loop3:
-	VMOVUPS     (DX)(CX*4), Z1
-	VMOVUPS     (BX)(CX*4), Z2
+loop4:
+	VMOVUPS     (CX)(SI*4), Z1
+	VMOVUPS     (DX)(SI*4), Z2
 	VFMADD231PS Z2, Z1, Z0
-	ADDQ        $0x00000010, CX
+	ADDQ        $0x00000010, SI
 
-test4:
-	LEAQ        16(CX), DI
+test5:
+	LEAQ        16(SI), DI
 	CMPQ        DI, width+48(FP)
-	JLE         loop3
+	JLE         loop4
 	MOVQ        width+48(FP), DI
-	SUBQ        CX, DI
-	JLE         done5
+	SUBQ        SI, DI
+	JLE         done6
 	LEAQ        edge<>+64(SB), R8
 	NEGQ        DI
 	VMOVUPS     (R8)(DI*4), Z1
 	VPMOVD2M    Z1, K1
-	VMOVUPS.Z   (DX)(CX*4), K1, Z1
-	VMOVUPS.Z   (BX)(CX*4), K1, Z2
+	VMOVUPS.Z   (CX)(SI*4), K1, Z1
+	VMOVUPS.Z   (DX)(SI*4), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done5:
+done6:
 	VMOVUPS    Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
@@ -1562,41 +2229,68 @@ done5:
 	VADDPS     Z1, Z0, Z0
 	VPERMILPS  $0xb1, Z0, Z1
 	VADDPS     Z1, Z0, Z0
-	XORQ       CX, CX
-	JMP        test7
+	XORQ       SI, SI
+	JMP        test8
 
-loop6:
-	VMOVUPS (DX)(CX*4), Z1
-	VMOVUPS (BX)(CX*4), Z2
+loop7:
+	VMOVUPS (CX)(SI*4), Z1
+	VMOVUPS (DX)(SI*4), Z2
 	VSUBPS  Z0, Z2, Z2
 	VMULPS  Z2, Z1, Z1
-	VMOVUPS Z1, (BX)(CX*4)
-	ADDQ    $0x00000010, CX
+	VMOVUPS Z1, (DX)(SI*4)
+	ADDQ    $0x00000010, SI
 
-test7:
-	LEAQ      16(CX), DI
+test8:
+	LEAQ      16(SI), DI
 	CMPQ      DI, width+48(FP)
-	JLE       loop6
+	JLE       loop7
 	MOVQ      width+48(FP), DI
-	SUBQ      CX, DI
-	JLE       done8
+	SUBQ      SI, DI
+	JLE       done9
 	LEAQ      edge<>+64(SB), R8
 	NEGQ      DI
 	VMOVUPS   (R8)(DI*4), Z1
 	VPMOVD2M  Z1, K1
-	VMOVUPS.Z (DX)(CX*4), K1, Z1
-	VMOVUPS.Z (BX)(CX*4), K1, Z2
+	VMOVUPS.Z (CX)(SI*4), K1, Z1
+	VMOVUPS.Z (DX)(SI*4), K1, Z2
 	VSUBPS    Z0, Z2, Z0
 	VMULPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (BX)(CX*4)
+	VMOVUPS   Z0, K1, (DX)(SI*4)
 
-done8:
+done9:
 	INCQ AX
-	MOVQ width+48(FP), CX
-	LEAQ (DX)(CX*4), DX
-	LEAQ (BX)(CX*4), BX
-	SUBQ CX, SI
-	JNZ  run1
+	MOVQ width+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ (DX)(SI*4), DX
+	SUBQ SI, BX
+	JNZ  run3
+	JMP  done2
+
+common1:
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VSUBPS      Z0, Z2, Z0
+	VMULPS      Z0, Z1, Z0
+	VMOVUPS     Z0, (DX)
+	INCQ        AX
+	MOVQ        width+48(FP), SI
+	LEAQ        (CX)(SI*4), CX
+	LEAQ        (DX)(SI*4), DX
+	SUBQ        SI, BX
+	JNZ         common1
 
 done2:
 	VZEROUPPER

@@ -17,16 +17,6 @@ func init() {
 	)
 }
 
-// elementwise runs body on every vector of the named slices, over the length of
-// the first. body gets the vectors' addresses, by name.
-func elementwise(v *vec, names []string, body func(at map[string]mem)) {
-	i, at := v.counter(), map[string]mem{}
-	for _, name := range names {
-		at[name] = v.at(v.slice(name), i)
-	}
-	v.each(i, v.length(names[0]), func() { body(at) })
-}
-
 // addInto adds a·b to the vector at m.
 func (v *vec) addInto(m mem, a, b op) {
 	sum := v.load(m)
@@ -36,12 +26,12 @@ func (v *vec) addInto(m mem, a, b op) {
 
 func addScaled(v *vec) {
 	a := v.scalar("a")
-	elementwise(v, []string{"y", "x"}, func(at map[string]mem) { v.addInto(at["y"], a, v.load(at["x"])) })
+	elementwise(v, 2, []string{"y", "x"}, func(at map[string]mem) { v.addInto(at["y"], a, v.load(at["x"])) })
 }
 
 func elu(v *vec) {
 	zero := v.zero()
-	elementwise(v, []string{"y", "x"}, func(at map[string]mem) {
+	elementwise(v, 3, []string{"y", "x"}, func(at map[string]mem) {
 		x := v.load(at["x"])
 		v.store(at["y"], v.choose(v.compare(x, less, zero), v.sub(v.exp(x), v.constant(1)), x))
 	})
@@ -49,14 +39,14 @@ func elu(v *vec) {
 
 func eluBack(v *vec) {
 	zero, one := v.zero(), v.hold(v.constant(1))
-	elementwise(v, []string{"d", "y"}, func(at map[string]mem) {
+	elementwise(v, 2, []string{"d", "y"}, func(at map[string]mem) {
 		v.store(at["d"], v.mul(v.load(at["d"]), v.add(v.min(zero, v.load(at["y"])), one)))
 	})
 }
 
 func gated(v *vec) {
 	one := v.hold(v.constant(1))
-	elementwise(v, []string{"y", "skip", "value", "gate"}, func(at map[string]mem) {
+	elementwise(v, 3, []string{"y", "skip", "value", "gate"}, func(at map[string]mem) {
 		open := v.div(one, v.add(one, v.exp(v.min(v.constant(30), v.sub(v.zero(), v.load(at["gate"]))))))
 		v.store(at["gate"], open)
 		v.store(at["y"], v.fma(v.load(at["value"]), open, v.load(at["skip"])))
@@ -65,7 +55,7 @@ func gated(v *vec) {
 
 func gatedBack(v *vec) {
 	one := v.hold(v.constant(1))
-	elementwise(v, []string{"d", "value", "gate"}, func(at map[string]mem) {
+	elementwise(v, 2, []string{"d", "value", "gate"}, func(at map[string]mem) {
 		value, gate := v.load(at["value"]), v.load(at["gate"])
 		passed := v.mul(v.load(at["d"]), gate)
 		v.store(at["value"], passed)
@@ -86,7 +76,7 @@ func dropout(v *vec) {
 		v.VPSRLD(operand.U8(bits), x, r)
 		return r
 	}
-	elementwise(v, []string{"y", "x"}, func(at map[string]mem) {
+	elementwise(v, 1, []string{"y", "x"}, func(at map[string]mem) {
 		h := v.fresh()
 		v.VPMULLD(v.bits(0x9e3779b1), count, h)
 		v.VXORPS(shifted(h, 15), h, h)
@@ -107,7 +97,7 @@ func adam(v *vec) {
 		v.store(at, m)
 		return m
 	}
-	elementwise(v, []string{"w", "m", "v", "g"}, func(at map[string]mem) {
+	elementwise(v, 2, []string{"w", "m", "v", "g"}, func(at map[string]mem) {
 		g := v.mul(scale, v.load(at["g"]))
 		first, second := moment(at["m"], beta1, g), moment(at["v"], beta2, v.mul(g, g))
 		v.addInto(at["w"], descent, v.div(first, v.add(v.sqrt(second), epsilon)))

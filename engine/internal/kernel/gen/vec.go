@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -225,6 +226,22 @@ func (v *vec) each(i register, n op, body func()) {
 	body()
 	v.tail = nil
 	v.mark(done)
+}
+
+// interleave emits body(0) to body(n-1), which must be independent, equally long
+// and without jumps, taking one instruction from each in turn. That keeps the
+// processor busy through long chains of dependent instructions.
+func (v *vec) interleave(n int, body func(k int)) {
+	file, _ := v.Result() // its errors are reported once the family is complete
+	f := file.Functions()[len(file.Functions())-1]
+	first := len(f.Nodes)
+	for k := range n {
+		body(k)
+	}
+	nodes := slices.Clone(f.Nodes[first:])
+	for i := range nodes {
+		f.Nodes[first+i] = nodes[i%n*(len(nodes)/n)+i/n]
+	}
 }
 
 // firstLanes returns the mask of lanes 0 to n-1, for n from 0 to the number of lanes.

@@ -11,10 +11,31 @@ func init() {
 	)
 }
 
+// elementwise runs body on every vector of the named slices, over the length of
+// the first. body gets the vectors' addresses, by name. It works on that many
+// vectors abreast, so it must not carry anything from one to the next unless
+// abreast is 1.
+func elementwise(v *vec, abreast int, names []string, body func(at map[string]mem)) {
+	i, n, starts := v.counter(), v.length(names[0]), map[string]mem{}
+	for _, name := range names {
+		starts[name] = v.slice(name)
+	}
+	vector := func(k int) {
+		at := map[string]mem{}
+		for name, start := range starts {
+			at[name] = v.at(start, i).Offset(k * v.bytes)
+		}
+		body(at)
+	}
+	if abreast > 1 {
+		v.steps(i, n, abreast*v.lanes(), func() { v.interleave(abreast, vector) })
+	}
+	v.each(i, n, func() { vector(0) })
+}
+
 // apply emits dst[i] = f(x[i]).
 func apply(v *vec, f func(op) reg.VecVirtual) {
-	dst, x, i := v.slice("dst"), v.slice("x"), v.counter()
-	v.each(i, v.length("x"), func() { v.store(v.at(dst, i), f(v.load(v.at(x, i)))) })
+	elementwise(v, 2, []string{"x", "dst"}, func(at map[string]mem) { v.store(at["dst"], f(v.load(at["x"]))) })
 }
 
 func sum(v *vec) {
