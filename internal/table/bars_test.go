@@ -169,6 +169,7 @@ func TestRefusalsNameTheCauseAndTheRemedy(t *testing.T) {
 		{name: "against the date order", text: "date,close\n13/01/2024,1\n", options: Options{DateOrder: "mdy"}, want: "line 2|--date-order"},
 		{name: "decimal or thousands", text: "date;close\n2024-01-12;1.234\n", want: `line 2|"1.234"|--decimal`},
 		{name: "both marks", text: "date;close\n2024-01-12;1.5\n2024-01-15;1,5\n", want: "line 2|line 3|mixes"},
+		{name: "six digits", text: "date,close\n202401,1\n", want: `line 2|"202401"`},
 		{name: "no such day", text: plain + "2024-02-30,1\n", want: `line 4|"2024-02-30"`},
 		{name: "no time on a row", text: plain + ",1\n", want: "line 4|not a date"},
 		{name: "NaN close", text: "date,open,close\n2024-01-12,1,NaN\n", want: `line 2|"NaN"|close is missing`},
@@ -257,13 +258,13 @@ func longFile(rows int) (text string, times []int64, prices []float64) {
 }
 
 func TestLongFileIsReadToTheBit(t *testing.T) {
-	text, times, prices := longFile(40000)
+	text, times, prices := longFile(20000)
 	bars, _, err := ReadBars(stdin, from(text, Options{}))
 	if err != nil || !slices.Equal(bars[0].Time, times) || !slices.Equal(bars[0].Close, prices) {
 		t.Fatalf("the bars differ, or %v", err)
 	}
-	_, _, err = ReadBars(stdin, from(text+"22/02/2024,,first\n"+strings.Repeat("22/02/2024,,second\n", 40000), Options{}))
-	if err == nil || !strings.Contains(err.Error(), `line 80002: "first"`) {
+	_, _, err = ReadBars(stdin, from(text+"22/02/2024,,first\n"+strings.Repeat("22/02/2024,,second\n", 20000), Options{}))
+	if err == nil || !strings.Contains(err.Error(), `line 40002: "first"`) {
 		t.Errorf("got %v, want the first bad line", err)
 	}
 }

@@ -136,6 +136,8 @@ func (l *layout) timeFormat(column int) (f timeFormat) {
 		f.unit = calendar
 	case 1e4 <= lowest && highest < 6e4: // 1927 to 2064
 		f.unit = day
+	case 1e4 <= lowest && highest < 1e6: // YYYYMM or YYMMDD: better refused than put in 1970
+		f.unit = written
 	default:
 		f.unit = epochUnit(highest)
 	}

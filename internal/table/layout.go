@@ -100,7 +100,7 @@ func findHeader(records []record, width int) int {
 			break
 		}
 		merit := []int{r.known, min(len(r.cells), width), r.texts}
-		if (r.known > 0 || r.texts >= max(1, width-1)) && slices.Compare(merit, best) > 0 {
+		if (r.known > 0 || 2*r.texts >= width && len(r.cells) >= width-1) && slices.Compare(merit, best) > 0 {
 			header, best = i, merit
 		}
 	}
@@ -168,7 +168,8 @@ func findDialect(head []byte, eol byte, names map[string]bool) (best dialect, re
 // records returns the first records of head that are not blank.
 func (d dialect) records(head []byte, names map[string]bool) []record {
 	var records []record
-	for rest, ok := head, true; len(rest) > 0 && len(records) < headRecords; {
+	for rest := head; len(rest) > 0 && len(records) < headRecords; {
+		var ok bool
 		r := record{start: len(head) - len(rest)}
 		if r.cells, rest, ok = d.split(nil, rest); !ok {
 			break

@@ -17,7 +17,7 @@ import (
 // parquetText presents a Parquet file as CSV, so that one set of rules reads both.
 // Columns of lists are left empty.
 type parquetText struct {
-	rows    *parquet.Reader
+	rows    parquet.RowReader
 	batch   []parquet.Row
 	formats []func([]byte, parquet.Value) []byte
 	text    bytes.Buffer
@@ -30,7 +30,7 @@ func openParquet(src source) (_ stream, err error) {
 	if err != nil {
 		return stream{}, err
 	}
-	p := &parquetText{rows: parquet.NewReader(file), batch: make([]parquet.Row, 256)}
+	p := &parquetText{rows: parquet.MultiRowGroup(file.RowGroups()...).Rows(), batch: make([]parquet.Row, 256)}
 	var header []byte
 	for _, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)

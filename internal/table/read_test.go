@@ -50,6 +50,7 @@ func TestRows(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"percent", "Returns in percent, daily\n\n,Mkt-RF,RF\n20240112,   0.50,  1\n20240115,  -2.00,  0\n\nCopyright 2024\n",
 			"[2024-01-12T00:00:00Z 2024-01-15T00:00:00Z] [] [Mkt-RF [0.005 -0.02] [] RF [0.01 0] []]"},
+		{"unnamed ends", ",a,b,\n20240112,1,2,\n", "[2024-01-12T00:00:00Z] [] [a [1] [] b [2] []]"},
 		{"symbols", "date,symbol,rv\n2024-01-15,A,1\n2024-01-12,B,\n",
 			"[2024-01-12T00:00:00Z 2024-01-15T00:00:00Z] [B A] [rv [NaN 1] []]"},
 		{"no time", "y,t\n3,1\n3,1\nNaN,2\n", "[] [] [y [3 3 NaN] [] t [1 1 2] []]"},

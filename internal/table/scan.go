@@ -56,7 +56,7 @@ func (r *reader) readFile(src source, sch schema, acc *account) (*frame, error) 
 		}
 	}
 	if len(s.frame.lines) == 0 {
-		acc.drop("empty file", 1)
+		acc.say("nothing kept from %s", src.name)
 	}
 	s.frame.files = []extent{{src.name, len(s.frame.lines)}}
 	if err := s.unfold(); err != nil {

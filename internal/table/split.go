@@ -138,7 +138,9 @@ type chunker struct {
 
 // fill appends more of the stream to buf.
 func (c *chunker) fill(buf []byte) ([]byte, error) {
-	buf = slices.Grow(buf, max(chunkSize, len(buf)))
+	if !c.ended {
+		buf = slices.Grow(buf, max(chunkSize, len(buf)))
+	}
 	for len(buf) < cap(buf) && !c.ended {
 		n, err := c.Read(buf[len(buf):cap(buf)])
 		buf, c.ended = buf[:len(buf)+n], errors.Is(err, io.EOF)

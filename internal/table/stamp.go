@@ -34,7 +34,7 @@ var (
 	months = prefixes(
 		"january januar janvier", "february februar février fevrier", "march märz mrz mars", "april avril",
 		"may mai", "june juni juin", "july juli juillet", "august août aout", "september septembre",
-		"october oktober octobre", "november novembre", "december dezember décembre decembre")
+		"october oktober octobre", "november novembre", "december dezember décembre")
 	// fillers are the words that add nothing to a date.
 	fillers = words("t at st nd rd th mon tue tues wed thu thur thurs fri sat sun " +
 		"monday tuesday wednesday thursday friday saturday sunday")
@@ -89,7 +89,7 @@ type stampParser struct {
 func parseStamp(cell []byte, order reading) (stamp, bool) {
 	p := stampParser{text: cell}
 	for len(p.text) > 0 {
-		ok := true
+		var ok bool
 		switch c := p.text[0]; {
 		case isDigit(c):
 			ok = p.number()
