@@ -2,8 +2,8 @@
 //
 // Options.Prepare cuts each numeric column into bins of about equal counts, once for
 // any number of fits, and keeps a byte for each value. The edges come from a sample
-// of all the rows, and never from their labels. A column with no more distinct
-// values than bins loses nothing.
+// of at most 16,384 of all the rows, and never from their labels. If the sample has
+// no more distinct values than there are bins, each gets its own.
 //
 // Each tree draws its own rows, and each split its own columns, from a generator
 // seeded for that tree. A split is the one that most reduces the weighted impurity;

@@ -36,7 +36,7 @@ func (s set) compare(t set) int {
 	return slices.Compare(s.codes, t.codes)
 }
 
-// newLayout returns nil if the trees have too many nodes, thresholds or sets.
+// newLayout returns nil if the trees have too many nodes, levels, thresholds or sets.
 func newLayout(levels []int, trees []tree) *layout {
 	l, used := &layout{levels: levels}, make([]edges, len(levels))
 	for _, t := range trees {

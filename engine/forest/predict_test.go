@@ -152,6 +152,18 @@ func TestThresholdsBeyondAByteStillPredict(t *testing.T) {
 	}
 }
 
+func TestAVeryDeepTreeIsWalkedPlainly(t *testing.T) {
+	var chain tree
+	for i := range 200 {
+		chain = append(chain, node{child: int32(2*i + 1), threshold: float32(i)}, node{probability: float32(i) / 200})
+	}
+	f := newForest([]int{0}, []tree{append(chain, node{probability: 1})})
+	wantClose(t, "probability", predict(f, 0, 150, 200), []float32{0, 0.75, 1}, 1e-6)
+	if f.fast != nil {
+		t.Error("the tree is walked in lock step")
+	}
+}
+
 // FuzzLoad changes the numbers in a sound file.
 func FuzzLoad(f *testing.F) {
 	file := stored().Encode("")

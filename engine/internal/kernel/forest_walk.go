@@ -10,6 +10,7 @@ const (
 	crownDepth = 6       // levels that are complete in every tree
 	walkLanes  = 8       // walks that go on side by side
 	maxSteps   = 1 << 24 // that a step can address
+	maxDepth   = 128     // beyond which walking all trees in lock step is a waste
 )
 
 // A Node is part of a decision tree over rows of bytes, called keys. A tree is its
@@ -43,7 +44,7 @@ type Trees struct {
 	deepest, columns int
 }
 
-// NewTrees lays out the trees. It returns nil if they have too many nodes.
+// NewTrees lays out the trees. It returns nil if they are too large or too deep.
 func NewTrees(trees [][]Node) *Trees {
 	size := 1
 	for _, nodes := range trees {
@@ -80,6 +81,9 @@ func NewTrees(trees [][]Node) *Trees {
 			t.values, t.columns = append(t.values, n.Value), max(t.columns, int(n.Column)+1)
 		}
 		t.deepest = max(t.deepest, t.depths[i])
+	}
+	if t.deepest > maxDepth {
+		return nil
 	}
 	return t
 }
