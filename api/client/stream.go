@@ -1,0 +1,158 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+)
+
+// streamAttempts is how many replicas an order may try.
+const streamAttempts = 4
+
+// A Stream judges orders without sending a whole lookback with each. It keeps each
+// symbol's latest bars, and an order carries only those that the server lacks. If
+// the server goes away, the next order opens a new call, on any replica, and carries
+// them all again.
+//
+// It is safe for concurrent use, and judges one order at a time.
+type Stream struct {
+	client *Client
+	keep   int
+
+	mu      sync.Mutex
+	windows map[string]*window
+	call    pb.ModelService_FilterStreamClient // or nil
+	cancel  context.CancelFunc
+}
+
+// Stream returns a stream that keeps so many bars for each symbol: at least the
+// lookback in the contract of any version that it will ask.
+func (c *Client) Stream(lookback int) *Stream {
+	return &Stream{client: c, keep: max(1, lookback), windows: map[string]*window{}, cancel: func() {}}
+}
+
+// Add copies bars into their symbol's window, in place of any in their span of time.
+// It makes no call. After an error the symbol has no bars, so that no order is
+// judged on a history with a hole in it.
+func (s *Stream) Add(bars *pb.Bars) error { return s.add(bars.GetSymbol(), bars) }
+
+func (s *Stream) add(symbol string, bars *pb.Bars) error {
+	if bars == nil || length(bars) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := s.windows[symbol]
+	if w == nil {
+		w = &window{bars: &pb.Bars{}, unsent: math.MinInt64}
+		s.windows[symbol] = w
+	}
+	if err := w.add(bars, s.keep); err != nil {
+		delete(s.windows, symbol)
+		s.hangUp()
+		return fmt.Errorf("bars of %q: %w", symbol, err)
+	}
+	return nil
+}
+
+// Filter is [Client.Filter] on the window of the order's symbol, to which any bars in
+// the order are added first.
+func (s *Stream) Filter(ctx context.Context, order *pb.FilterRequest) (*pb.FilterResponse, error) {
+	own := order.GetBars().GetSymbol()
+	symbol := cmp.Or(order.GetSymbol(), own)
+	refusal := s.add(cmp.Or(own, symbol), order.GetBars())
+	if own != "" && own != symbol {
+		refusal = fmt.Errorf("the order is for %q, but its bars are of %q", symbol, own)
+	}
+	return s.client.decide(ctx, order, func(ctx context.Context) (*pb.FilterResponse, error) {
+		if refusal != nil {
+			return nil, refusal
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for attempt := 1; ; attempt++ {
+			decision, err := s.ask(ctx, symbol, order)
+			if ctx.Err() != nil {
+				return nil, status.FromContextError(ctx.Err()).Err()
+			}
+			if status.Code(err) != codes.Unavailable || attempt == streamAttempts {
+				return decision, err
+			}
+		}
+	})
+}
+
+// ask sends an order with its unsent bars.
+func (s *Stream) ask(ctx context.Context, symbol string, order *pb.FilterRequest) (*pb.FilterResponse, error) {
+	order = slice(order, 0, 0) // a shallow copy, since an order has no columns
+	order.Symbol, order.Bars = symbol, nil
+	w := s.windows[symbol]
+	if w != nil {
+		order.Bars = w.take()
+	}
+	reply, err := s.exchange(ctx, order)
+	if err != nil {
+		s.hangUp()
+		return nil, err
+	}
+	if fault := reply.GetError(); fault != nil {
+		if w != nil {
+			w.forget() // the server may have emptied its copy
+		}
+		return nil, status.Error(cmp.Or(codes.Code(fault.GetCode()), codes.Unknown), fault.GetMessage())
+	}
+	return reply.GetDecision(), nil
+}
+
+// exchange sends an order and waits for its reply. If ctx ends first, so does the
+// call, for a late reply must not be taken for the next order's.
+func (s *Stream) exchange(ctx context.Context, order *pb.FilterRequest) (reply *pb.FilterStreamResponse, err error) {
+	var life context.Context
+	if s.call == nil {
+		life, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	}
+	stop := context.AfterFunc(ctx, s.cancel)
+	defer func() {
+		if !stop() {
+			err = ctx.Err()
+		} else if errors.Is(err, io.EOF) {
+			err = status.Error(codes.Unavailable, "the server ended the stream")
+		}
+	}()
+	if s.call == nil {
+		if s.call, err = s.client.Models.FilterStream(life); err != nil {
+			return nil, err
+		}
+	}
+	// EOF means that the call has ended, and Recv says why.
+	if err := s.call.Send(&pb.FilterStreamRequest{Item: &pb.FilterStreamRequest_Order{Order: order}}); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return s.call.Recv()
+}
+
+// hangUp ends the call, and with it the server's copy of every window.
+func (s *Stream) hangUp() {
+	s.cancel()
+	s.call = nil
+	for _, w := range s.windows {
+		w.forget()
+	}
+}
+
+// Close ends the call and drops the bars.
+func (s *Stream) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hangUp()
+	clear(s.windows)
+}
