@@ -17,6 +17,9 @@ func Label(ctx context.Context, spec *pb.Spec, data *pb.Dataset) (*pb.LabelRespo
 	if err != nil {
 		return nil, err
 	}
+	if spec.GetKind() != pb.Kind_KIND_GATE {
+		return nil, invalid("spec: only a gate has labels, and kind is %v", spec.GetKind())
+	}
 	h, err := newHistory(spec, data, 0)
 	if err != nil {
 		return nil, err

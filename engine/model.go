@@ -28,14 +28,15 @@ type predictor interface {
 
 // A kind is how one kind of model is trained and loaded.
 type kind struct {
+	// resolve fills in the defaults of the kind's settings, and checks them.
+	resolve func(c *specCheck, spec *pb.Spec)
 	// train may fill in the parts of the resolved spec that depend on the data.
 	train func(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOptions) (*training, error)
 	load  func(spec *pb.Spec, profile *pb.Profile, details json.RawMessage, a archive.Archive) (predictor, error)
 }
 
-var kinds = map[pb.Kind]kind{
-	pb.Kind_KIND_GATE: {trainGate, loadGate},
-}
+// kinds is filled in by each kind's own file.
+var kinds = map[pb.Kind]kind{}
 
 // A training is what training any kind of model gives.
 type training struct {

@@ -17,6 +17,8 @@ import (
 	"github.com/metagate/metagate/engine/learn"
 )
 
+func init() { kinds[pb.Kind_KIND_GATE] = kind{resolveGate, trainGate, loadGate} }
+
 // fitsAtOnce bounds the fits that run side by side, and so the memory.
 const fitsAtOnce = 2
 

@@ -308,7 +308,8 @@ type Trades struct {
 	Time []int64 `protobuf:"fixed64,3,rep,packed,name=time,proto3" json:"time,omitempty"`
 	// 1 to buy, -1 to sell.
 	Side []int32 `protobuf:"zigzag32,4,rep,packed,name=side,proto3" json:"side,omitempty"`
-	// When the trade ended, in Unix nanoseconds. Goes with `net_return`.
+	// When the trade ended, in Unix nanoseconds. Goes with `net_return`, and is not
+	// read while the trade is open.
 	ExitTime []int64 `protobuf:"fixed64,5,rep,packed,name=exit_time,json=exitTime,proto3" json:"exit_time,omitempty"`
 	// What the trade returned after costs, as a fraction; NaN while it is open.
 	// When given, these outcomes are the labels; otherwise the barriers apply.

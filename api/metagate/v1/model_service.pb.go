@@ -872,6 +872,9 @@ type PredictResponse struct {
 	// Types that are valid to be assigned to Result:
 	//
 	//	*PredictResponse_Gate
+	//	*PredictResponse_Volatility
+	//	*PredictResponse_Factor
+	//	*PredictResponse_Sentiment
 	Result        isPredictResponse_Result `protobuf_oneof:"result"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -937,6 +940,33 @@ func (x *PredictResponse) GetGate() *GatePredictions {
 	return nil
 }
 
+func (x *PredictResponse) GetVolatility() *VolatilityForecasts {
+	if x != nil {
+		if x, ok := x.Result.(*PredictResponse_Volatility); ok {
+			return x.Volatility
+		}
+	}
+	return nil
+}
+
+func (x *PredictResponse) GetFactor() *FactorPredictions {
+	if x != nil {
+		if x, ok := x.Result.(*PredictResponse_Factor); ok {
+			return x.Factor
+		}
+	}
+	return nil
+}
+
+func (x *PredictResponse) GetSentiment() *SentimentPredictions {
+	if x != nil {
+		if x, ok := x.Result.(*PredictResponse_Sentiment); ok {
+			return x.Sentiment
+		}
+	}
+	return nil
+}
+
 type isPredictResponse_Result interface {
 	isPredictResponse_Result()
 }
@@ -946,7 +976,28 @@ type PredictResponse_Gate struct {
 	Gate *GatePredictions `protobuf:"bytes,3,opt,name=gate,proto3,oneof"`
 }
 
+type PredictResponse_Volatility struct {
+	// A volatility model's forecasts.
+	Volatility *VolatilityForecasts `protobuf:"bytes,4,opt,name=volatility,proto3,oneof"`
+}
+
+type PredictResponse_Factor struct {
+	// A factor model's predictions.
+	Factor *FactorPredictions `protobuf:"bytes,5,opt,name=factor,proto3,oneof"`
+}
+
+type PredictResponse_Sentiment struct {
+	// A sentiment model's labels.
+	Sentiment *SentimentPredictions `protobuf:"bytes,6,opt,name=sentiment,proto3,oneof"`
+}
+
 func (*PredictResponse_Gate) isPredictResponse_Result() {}
+
+func (*PredictResponse_Volatility) isPredictResponse_Result() {}
+
+func (*PredictResponse_Factor) isPredictResponse_Result() {}
+
+func (*PredictResponse_Sentiment) isPredictResponse_Result() {}
 
 // A gate's decisions on a history.
 type GatePredictions struct {
@@ -1024,7 +1075,9 @@ type Decisions struct {
 	// True up to the end of the version's training data. Such rows flatter it.
 	InSample []bool `protobuf:"varint,8,rep,packed,name=in_sample,json=inSample,proto3" json:"in_sample,omitempty"`
 	// The id of your own trade, if trades were given.
-	TradeId       []string `protobuf:"bytes,9,rep,name=trade_id,json=tradeId,proto3" json:"trade_id,omitempty"`
+	TradeId []string `protobuf:"bytes,9,rep,name=trade_id,json=tradeId,proto3" json:"trade_id,omitempty"`
+	// With a Transformer primary: the plan made at each bar.
+	Plans         *Plans `protobuf:"bytes,10,opt,name=plans,proto3" json:"plans,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1118,6 +1171,13 @@ func (x *Decisions) GetInSample() []bool {
 func (x *Decisions) GetTradeId() []string {
 	if x != nil {
 		return x.TradeId
+	}
+	return nil
+}
+
+func (x *Decisions) GetPlans() *Plans {
+	if x != nil {
+		return x.Plans
 	}
 	return nil
 }
@@ -1445,7 +1505,7 @@ var File_metagate_v1_model_service_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_model_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fmetagate/v1/model_service.proto\x12\vmetagate.v1\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/filter.proto\x1a\x18metagate/v1/report.proto\x1a\x16metagate/v1/spec.proto\x1a\x19metagate/v1/version.proto\"\xbb\x01\n" +
+	"\x1fmetagate/v1/model_service.proto\x12\vmetagate.v1\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/factor.proto\x1a\x18metagate/v1/filter.proto\x1a\x18metagate/v1/report.proto\x1a\x1bmetagate/v1/sentiment.proto\x1a\x16metagate/v1/spec.proto\x1a\x1dmetagate/v1/transformer.proto\x1a\x19metagate/v1/version.proto\x1a\x1cmetagate/v1/volatility.proto\"\xbb\x01\n" +
 	"\fTrainRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12%\n" +
 	"\x04spec\x18\x02 \x01(\v2\x11.metagate.v1.SpecR\x04spec\x12(\n" +
@@ -1505,15 +1565,20 @@ const file_metagate_v1_model_service_proto_rawDesc = "" +
 	"\x0ePredictRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12(\n" +
-	"\x04data\x18\x03 \x01(\v2\x14.metagate.v1.DatasetR\x04data\"\x7f\n" +
+	"\x04data\x18\x03 \x01(\v2\x14.metagate.v1.DatasetR\x04data\"\xc0\x02\n" +
 	"\x0fPredictResponse\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x05R\aversion\x122\n" +
-	"\x04gate\x18\x03 \x01(\v2\x1c.metagate.v1.GatePredictionsH\x00R\x04gateB\b\n" +
+	"\x04gate\x18\x03 \x01(\v2\x1c.metagate.v1.GatePredictionsH\x00R\x04gate\x12B\n" +
+	"\n" +
+	"volatility\x18\x04 \x01(\v2 .metagate.v1.VolatilityForecastsH\x00R\n" +
+	"volatility\x128\n" +
+	"\x06factor\x18\x05 \x01(\v2\x1e.metagate.v1.FactorPredictionsH\x00R\x06factor\x12A\n" +
+	"\tsentiment\x18\x06 \x01(\v2!.metagate.v1.SentimentPredictionsH\x00R\tsentimentB\b\n" +
 	"\x06result\"r\n" +
 	"\x0fGatePredictions\x124\n" +
 	"\tdecisions\x18\x01 \x03(\v2\x16.metagate.v1.DecisionsR\tdecisions\x12)\n" +
-	"\x10unmatched_trades\x18\x02 \x03(\tR\x0funmatchedTrades\"\xb7\x02\n" +
+	"\x10unmatched_trades\x18\x02 \x03(\tR\x0funmatchedTrades\"\xe1\x02\n" +
 	"\tDecisions\x12\x16\n" +
 	"\x06symbol\x18\x01 \x01(\tR\x06symbol\x12\x12\n" +
 	"\x04time\x18\x02 \x03(\x10R\x04time\x12%\n" +
@@ -1523,7 +1588,9 @@ const file_metagate_v1_model_service_proto_rawDesc = "" +
 	"\x06signal\x18\x06 \x03(\x11R\x06signal\x12+\n" +
 	"\x06reason\x18\a \x03(\x0e2\x13.metagate.v1.ReasonR\x06reason\x12\x1b\n" +
 	"\tin_sample\x18\b \x03(\bR\binSample\x12\x19\n" +
-	"\btrade_id\x18\t \x03(\tR\atradeId\"z\n" +
+	"\btrade_id\x18\t \x03(\tR\atradeId\x12(\n" +
+	"\x05plans\x18\n" +
+	" \x01(\v2\x12.metagate.v1.PlansR\x05plans\"z\n" +
 	"\x13FilterStreamRequest\x12'\n" +
 	"\x04bars\x18\x01 \x01(\v2\x11.metagate.v1.BarsH\x00R\x04bars\x122\n" +
 	"\x05order\x18\x02 \x01(\v2\x1a.metagate.v1.FilterRequestH\x00R\x05orderB\x06\n" +
@@ -1597,10 +1664,14 @@ var file_metagate_v1_model_service_proto_goTypes = []any{
 	(*Promotion)(nil),             // 21: metagate.v1.Promotion
 	(*Contract)(nil),              // 22: metagate.v1.Contract
 	(*Report)(nil),                // 23: metagate.v1.Report
-	(Reason)(0),                   // 24: metagate.v1.Reason
-	(*Bars)(nil),                  // 25: metagate.v1.Bars
-	(*FilterRequest)(nil),         // 26: metagate.v1.FilterRequest
-	(*FilterResponse)(nil),        // 27: metagate.v1.FilterResponse
+	(*VolatilityForecasts)(nil),   // 24: metagate.v1.VolatilityForecasts
+	(*FactorPredictions)(nil),     // 25: metagate.v1.FactorPredictions
+	(*SentimentPredictions)(nil),  // 26: metagate.v1.SentimentPredictions
+	(Reason)(0),                   // 27: metagate.v1.Reason
+	(*Plans)(nil),                 // 28: metagate.v1.Plans
+	(*Bars)(nil),                  // 29: metagate.v1.Bars
+	(*FilterRequest)(nil),         // 30: metagate.v1.FilterRequest
+	(*FilterResponse)(nil),        // 31: metagate.v1.FilterResponse
 }
 var file_metagate_v1_model_service_proto_depIdxs = []int32{
 	18, // 0: metagate.v1.TrainRequest.spec:type_name -> metagate.v1.Spec
@@ -1618,29 +1689,33 @@ var file_metagate_v1_model_service_proto_depIdxs = []int32{
 	0,  // 12: metagate.v1.Labels.exit_reason:type_name -> metagate.v1.ExitReason
 	19, // 13: metagate.v1.PredictRequest.data:type_name -> metagate.v1.Dataset
 	11, // 14: metagate.v1.PredictResponse.gate:type_name -> metagate.v1.GatePredictions
-	12, // 15: metagate.v1.GatePredictions.decisions:type_name -> metagate.v1.Decisions
-	24, // 16: metagate.v1.Decisions.reason:type_name -> metagate.v1.Reason
-	25, // 17: metagate.v1.FilterStreamRequest.bars:type_name -> metagate.v1.Bars
-	26, // 18: metagate.v1.FilterStreamRequest.order:type_name -> metagate.v1.FilterRequest
-	27, // 19: metagate.v1.FilterStreamResponse.decision:type_name -> metagate.v1.FilterResponse
-	15, // 20: metagate.v1.FilterStreamResponse.error:type_name -> metagate.v1.Error
-	1,  // 21: metagate.v1.ModelService.Train:input_type -> metagate.v1.TrainRequest
-	6,  // 22: metagate.v1.ModelService.Label:input_type -> metagate.v1.LabelRequest
-	9,  // 23: metagate.v1.ModelService.Predict:input_type -> metagate.v1.PredictRequest
-	26, // 24: metagate.v1.ModelService.Filter:input_type -> metagate.v1.FilterRequest
-	13, // 25: metagate.v1.ModelService.FilterStream:input_type -> metagate.v1.FilterStreamRequest
-	16, // 26: metagate.v1.ModelService.ReportOutcome:input_type -> metagate.v1.ReportOutcomeRequest
-	2,  // 27: metagate.v1.ModelService.Train:output_type -> metagate.v1.TrainResponse
-	7,  // 28: metagate.v1.ModelService.Label:output_type -> metagate.v1.LabelResponse
-	10, // 29: metagate.v1.ModelService.Predict:output_type -> metagate.v1.PredictResponse
-	27, // 30: metagate.v1.ModelService.Filter:output_type -> metagate.v1.FilterResponse
-	14, // 31: metagate.v1.ModelService.FilterStream:output_type -> metagate.v1.FilterStreamResponse
-	17, // 32: metagate.v1.ModelService.ReportOutcome:output_type -> metagate.v1.ReportOutcomeResponse
-	27, // [27:33] is the sub-list for method output_type
-	21, // [21:27] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	24, // 15: metagate.v1.PredictResponse.volatility:type_name -> metagate.v1.VolatilityForecasts
+	25, // 16: metagate.v1.PredictResponse.factor:type_name -> metagate.v1.FactorPredictions
+	26, // 17: metagate.v1.PredictResponse.sentiment:type_name -> metagate.v1.SentimentPredictions
+	12, // 18: metagate.v1.GatePredictions.decisions:type_name -> metagate.v1.Decisions
+	27, // 19: metagate.v1.Decisions.reason:type_name -> metagate.v1.Reason
+	28, // 20: metagate.v1.Decisions.plans:type_name -> metagate.v1.Plans
+	29, // 21: metagate.v1.FilterStreamRequest.bars:type_name -> metagate.v1.Bars
+	30, // 22: metagate.v1.FilterStreamRequest.order:type_name -> metagate.v1.FilterRequest
+	31, // 23: metagate.v1.FilterStreamResponse.decision:type_name -> metagate.v1.FilterResponse
+	15, // 24: metagate.v1.FilterStreamResponse.error:type_name -> metagate.v1.Error
+	1,  // 25: metagate.v1.ModelService.Train:input_type -> metagate.v1.TrainRequest
+	6,  // 26: metagate.v1.ModelService.Label:input_type -> metagate.v1.LabelRequest
+	9,  // 27: metagate.v1.ModelService.Predict:input_type -> metagate.v1.PredictRequest
+	30, // 28: metagate.v1.ModelService.Filter:input_type -> metagate.v1.FilterRequest
+	13, // 29: metagate.v1.ModelService.FilterStream:input_type -> metagate.v1.FilterStreamRequest
+	16, // 30: metagate.v1.ModelService.ReportOutcome:input_type -> metagate.v1.ReportOutcomeRequest
+	2,  // 31: metagate.v1.ModelService.Train:output_type -> metagate.v1.TrainResponse
+	7,  // 32: metagate.v1.ModelService.Label:output_type -> metagate.v1.LabelResponse
+	10, // 33: metagate.v1.ModelService.Predict:output_type -> metagate.v1.PredictResponse
+	31, // 34: metagate.v1.ModelService.Filter:output_type -> metagate.v1.FilterResponse
+	14, // 35: metagate.v1.ModelService.FilterStream:output_type -> metagate.v1.FilterStreamResponse
+	17, // 36: metagate.v1.ModelService.ReportOutcome:output_type -> metagate.v1.ReportOutcomeResponse
+	31, // [31:37] is the sub-list for method output_type
+	25, // [25:31] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_model_service_proto_init() }
@@ -1649,16 +1724,23 @@ func file_metagate_v1_model_service_proto_init() {
 		return
 	}
 	file_metagate_v1_data_proto_init()
+	file_metagate_v1_factor_proto_init()
 	file_metagate_v1_filter_proto_init()
 	file_metagate_v1_report_proto_init()
+	file_metagate_v1_sentiment_proto_init()
 	file_metagate_v1_spec_proto_init()
+	file_metagate_v1_transformer_proto_init()
 	file_metagate_v1_version_proto_init()
+	file_metagate_v1_volatility_proto_init()
 	file_metagate_v1_model_service_proto_msgTypes[1].OneofWrappers = []any{
 		(*TrainResponse_Progress)(nil),
 		(*TrainResponse_Result)(nil),
 	}
 	file_metagate_v1_model_service_proto_msgTypes[9].OneofWrappers = []any{
 		(*PredictResponse_Gate)(nil),
+		(*PredictResponse_Volatility)(nil),
+		(*PredictResponse_Factor)(nil),
+		(*PredictResponse_Sentiment)(nil),
 	}
 	file_metagate_v1_model_service_proto_msgTypes[12].OneofWrappers = []any{
 		(*FilterStreamRequest_Bars)(nil),

@@ -94,6 +94,9 @@ type Report struct {
 	// Types that are valid to be assigned to Details:
 	//
 	//	*Report_Gate
+	//	*Report_Volatility
+	//	*Report_Factor
+	//	*Report_Sentiment
 	Details       isReport_Details `protobuf_oneof:"details"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -166,6 +169,33 @@ func (x *Report) GetGate() *GateReport {
 	return nil
 }
 
+func (x *Report) GetVolatility() *VolatilityReport {
+	if x != nil {
+		if x, ok := x.Details.(*Report_Volatility); ok {
+			return x.Volatility
+		}
+	}
+	return nil
+}
+
+func (x *Report) GetFactor() *FactorReport {
+	if x != nil {
+		if x, ok := x.Details.(*Report_Factor); ok {
+			return x.Factor
+		}
+	}
+	return nil
+}
+
+func (x *Report) GetSentiment() *SentimentReport {
+	if x != nil {
+		if x, ok := x.Details.(*Report_Sentiment); ok {
+			return x.Sentiment
+		}
+	}
+	return nil
+}
+
 type isReport_Details interface {
 	isReport_Details()
 }
@@ -175,7 +205,28 @@ type Report_Gate struct {
 	Gate *GateReport `protobuf:"bytes,4,opt,name=gate,proto3,oneof"`
 }
 
+type Report_Volatility struct {
+	// The evidence for a volatility model.
+	Volatility *VolatilityReport `protobuf:"bytes,5,opt,name=volatility,proto3,oneof"`
+}
+
+type Report_Factor struct {
+	// The evidence for a factor model.
+	Factor *FactorReport `protobuf:"bytes,6,opt,name=factor,proto3,oneof"`
+}
+
+type Report_Sentiment struct {
+	// The evidence for a sentiment model.
+	Sentiment *SentimentReport `protobuf:"bytes,7,opt,name=sentiment,proto3,oneof"`
+}
+
 func (*Report_Gate) isReport_Details() {}
+
+func (*Report_Volatility) isReport_Details() {}
+
+func (*Report_Factor) isReport_Details() {}
+
+func (*Report_Sentiment) isReport_Details() {}
 
 // The evidence for a gate. Returns are fractions of the entry price or, where
 // returns are differences, price units.
@@ -224,7 +275,11 @@ type GateReport struct {
 	// What the meta-model relies on.
 	MetaImportance *Importance `protobuf:"bytes,21,opt,name=meta_importance,json=metaImportance,proto3" json:"meta_importance,omitempty"`
 	// The settings that the stored model's search tried.
-	Search        []*Trial `protobuf:"bytes,22,rep,name=search,proto3" json:"search,omitempty"`
+	Search []*Trial `protobuf:"bytes,22,rep,name=search,proto3" json:"search,omitempty"`
+	// How well a Transformer primary planned.
+	Plan *PlanReport `protobuf:"bytes,23,opt,name=plan,proto3" json:"plan,omitempty"`
+	// Given factors: how much of the approved trades' return is alpha.
+	Attribution   *Attribution `protobuf:"bytes,24,opt,name=attribution,proto3" json:"attribution,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -409,6 +464,20 @@ func (x *GateReport) GetMetaImportance() *Importance {
 func (x *GateReport) GetSearch() []*Trial {
 	if x != nil {
 		return x.Search
+	}
+	return nil
+}
+
+func (x *GateReport) GetPlan() *PlanReport {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *GateReport) GetAttribution() *Attribution {
+	if x != nil {
+		return x.Attribution
 	}
 	return nil
 }
@@ -815,61 +884,6 @@ func (x *Confusion) GetTrueNegative() int32 {
 	return 0
 }
 
-// Points on a line.
-type Curve struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The horizontal coordinates.
-	X []float32 `protobuf:"fixed32,1,rep,packed,name=x,proto3" json:"x,omitempty"`
-	// The vertical coordinates.
-	Y             []float32 `protobuf:"fixed32,2,rep,packed,name=y,proto3" json:"y,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Curve) Reset() {
-	*x = Curve{}
-	mi := &file_metagate_v1_report_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Curve) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Curve) ProtoMessage() {}
-
-func (x *Curve) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Curve.ProtoReflect.Descriptor instead.
-func (*Curve) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *Curve) GetX() []float32 {
-	if x != nil {
-		return x.X
-	}
-	return nil
-}
-
-func (x *Curve) GetY() []float32 {
-	if x != nil {
-		return x.Y
-	}
-	return nil
-}
-
 // The walk-forward trades that one threshold would have approved.
 type ThresholdPoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -883,7 +897,7 @@ type ThresholdPoint struct {
 
 func (x *ThresholdPoint) Reset() {
 	*x = ThresholdPoint{}
-	mi := &file_metagate_v1_report_proto_msgTypes[7]
+	mi := &file_metagate_v1_report_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +909,7 @@ func (x *ThresholdPoint) String() string {
 func (*ThresholdPoint) ProtoMessage() {}
 
 func (x *ThresholdPoint) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[7]
+	mi := &file_metagate_v1_report_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +922,7 @@ func (x *ThresholdPoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ThresholdPoint.ProtoReflect.Descriptor instead.
 func (*ThresholdPoint) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{7}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ThresholdPoint) GetThreshold() float64 {
@@ -940,7 +954,7 @@ type Equity struct {
 
 func (x *Equity) Reset() {
 	*x = Equity{}
-	mi := &file_metagate_v1_report_proto_msgTypes[8]
+	mi := &file_metagate_v1_report_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -952,7 +966,7 @@ func (x *Equity) String() string {
 func (*Equity) ProtoMessage() {}
 
 func (x *Equity) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[8]
+	mi := &file_metagate_v1_report_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -965,7 +979,7 @@ func (x *Equity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Equity.ProtoReflect.Descriptor instead.
 func (*Equity) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{8}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Equity) GetTime() []int64 {
@@ -989,70 +1003,6 @@ func (x *Equity) GetFiltered() []float32 {
 	return nil
 }
 
-// A network's loss after each epoch.
-type Losses struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// On the training rows.
-	Training []float32 `protobuf:"fixed32,1,rep,packed,name=training,proto3" json:"training,omitempty"`
-	// On the validation rows.
-	Validation []float32 `protobuf:"fixed32,2,rep,packed,name=validation,proto3" json:"validation,omitempty"`
-	// The epoch whose weights were kept, from 1.
-	BestEpoch     int32 `protobuf:"varint,3,opt,name=best_epoch,json=bestEpoch,proto3" json:"best_epoch,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Losses) Reset() {
-	*x = Losses{}
-	mi := &file_metagate_v1_report_proto_msgTypes[9]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Losses) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Losses) ProtoMessage() {}
-
-func (x *Losses) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[9]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Losses.ProtoReflect.Descriptor instead.
-func (*Losses) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{9}
-}
-
-func (x *Losses) GetTraining() []float32 {
-	if x != nil {
-		return x.Training
-	}
-	return nil
-}
-
-func (x *Losses) GetValidation() []float32 {
-	if x != nil {
-		return x.Validation
-	}
-	return nil
-}
-
-func (x *Losses) GetBestEpoch() int32 {
-	if x != nil {
-		return x.BestEpoch
-	}
-	return 0
-}
-
 // Prices and their likeliest regimes, thinned for drawing.
 type RegimePath struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1070,7 +1020,7 @@ type RegimePath struct {
 
 func (x *RegimePath) Reset() {
 	*x = RegimePath{}
-	mi := &file_metagate_v1_report_proto_msgTypes[10]
+	mi := &file_metagate_v1_report_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1032,7 @@ func (x *RegimePath) String() string {
 func (*RegimePath) ProtoMessage() {}
 
 func (x *RegimePath) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[10]
+	mi := &file_metagate_v1_report_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1045,7 @@ func (x *RegimePath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegimePath.ProtoReflect.Descriptor instead.
 func (*RegimePath) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{10}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RegimePath) GetSymbol() string {
@@ -1152,7 +1102,7 @@ type Slice struct {
 
 func (x *Slice) Reset() {
 	*x = Slice{}
-	mi := &file_metagate_v1_report_proto_msgTypes[11]
+	mi := &file_metagate_v1_report_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1164,7 +1114,7 @@ func (x *Slice) String() string {
 func (*Slice) ProtoMessage() {}
 
 func (x *Slice) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[11]
+	mi := &file_metagate_v1_report_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1177,7 +1127,7 @@ func (x *Slice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slice.ProtoReflect.Descriptor instead.
 func (*Slice) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{11}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Slice) GetName() string {
@@ -1251,7 +1201,7 @@ type Importance struct {
 
 func (x *Importance) Reset() {
 	*x = Importance{}
-	mi := &file_metagate_v1_report_proto_msgTypes[12]
+	mi := &file_metagate_v1_report_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1213,7 @@ func (x *Importance) String() string {
 func (*Importance) ProtoMessage() {}
 
 func (x *Importance) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[12]
+	mi := &file_metagate_v1_report_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1226,7 @@ func (x *Importance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Importance.ProtoReflect.Descriptor instead.
 func (*Importance) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{12}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Importance) GetFeatures() []*FeatureImportance {
@@ -1329,7 +1279,7 @@ type FeatureImportance struct {
 
 func (x *FeatureImportance) Reset() {
 	*x = FeatureImportance{}
-	mi := &file_metagate_v1_report_proto_msgTypes[13]
+	mi := &file_metagate_v1_report_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1341,7 +1291,7 @@ func (x *FeatureImportance) String() string {
 func (*FeatureImportance) ProtoMessage() {}
 
 func (x *FeatureImportance) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[13]
+	mi := &file_metagate_v1_report_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1354,7 +1304,7 @@ func (x *FeatureImportance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureImportance.ProtoReflect.Descriptor instead.
 func (*FeatureImportance) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{13}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FeatureImportance) GetName() string {
@@ -1444,7 +1394,7 @@ type ClusterImportance struct {
 
 func (x *ClusterImportance) Reset() {
 	*x = ClusterImportance{}
-	mi := &file_metagate_v1_report_proto_msgTypes[14]
+	mi := &file_metagate_v1_report_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1456,7 +1406,7 @@ func (x *ClusterImportance) String() string {
 func (*ClusterImportance) ProtoMessage() {}
 
 func (x *ClusterImportance) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[14]
+	mi := &file_metagate_v1_report_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1469,7 +1419,7 @@ func (x *ClusterImportance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterImportance.ProtoReflect.Descriptor instead.
 func (*ClusterImportance) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{14}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ClusterImportance) GetFeatures() []string {
@@ -1517,7 +1467,7 @@ type Trial struct {
 
 func (x *Trial) Reset() {
 	*x = Trial{}
-	mi := &file_metagate_v1_report_proto_msgTypes[15]
+	mi := &file_metagate_v1_report_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1479,7 @@ func (x *Trial) String() string {
 func (*Trial) ProtoMessage() {}
 
 func (x *Trial) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_report_proto_msgTypes[15]
+	mi := &file_metagate_v1_report_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1492,7 @@ func (x *Trial) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trial.ProtoReflect.Descriptor instead.
 func (*Trial) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_report_proto_rawDescGZIP(), []int{15}
+	return file_metagate_v1_report_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Trial) GetSettings() string {
@@ -1577,13 +1527,18 @@ var File_metagate_v1_report_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x18metagate/v1/report.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
+	"\x18metagate/v1/report.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/curves.proto\x1a\x18metagate/v1/factor.proto\x1a\x1bmetagate/v1/sentiment.proto\x1a\x1dmetagate/v1/transformer.proto\x1a\x1cmetagate/v1/volatility.proto\"\xd6\x02\n" +
 	"\x06Report\x12.\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x14.metagate.v1.VerdictR\averdict\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x14\n" +
 	"\x05notes\x18\x03 \x03(\tR\x05notes\x12-\n" +
-	"\x04gate\x18\x04 \x01(\v2\x17.metagate.v1.GateReportH\x00R\x04gateB\t\n" +
-	"\adetails\"\xab\b\n" +
+	"\x04gate\x18\x04 \x01(\v2\x17.metagate.v1.GateReportH\x00R\x04gate\x12?\n" +
+	"\n" +
+	"volatility\x18\x05 \x01(\v2\x1d.metagate.v1.VolatilityReportH\x00R\n" +
+	"volatility\x123\n" +
+	"\x06factor\x18\x06 \x01(\v2\x19.metagate.v1.FactorReportH\x00R\x06factor\x12<\n" +
+	"\tsentiment\x18\a \x01(\v2\x1c.metagate.v1.SentimentReportH\x00R\tsentimentB\t\n" +
+	"\adetails\"\x94\t\n" +
 	"\n" +
 	"GateReport\x12)\n" +
 	"\x04edge\x18\x01 \x01(\v2\x15.metagate.v1.EdgeTestR\x04edge\x128\n" +
@@ -1613,7 +1568,9 @@ const file_metagate_v1_report_proto_rawDesc = "" +
 	"\aregimes\x18\x13 \x03(\v2\x12.metagate.v1.SliceR\aregimes\x12F\n" +
 	"\x12primary_importance\x18\x14 \x01(\v2\x17.metagate.v1.ImportanceR\x11primaryImportance\x12@\n" +
 	"\x0fmeta_importance\x18\x15 \x01(\v2\x17.metagate.v1.ImportanceR\x0emetaImportance\x12*\n" +
-	"\x06search\x18\x16 \x03(\v2\x12.metagate.v1.TrialR\x06search\"\x81\x02\n" +
+	"\x06search\x18\x16 \x03(\v2\x12.metagate.v1.TrialR\x06search\x12+\n" +
+	"\x04plan\x18\x17 \x01(\v2\x17.metagate.v1.PlanReportR\x04plan\x12:\n" +
+	"\vattribution\x18\x18 \x01(\v2\x18.metagate.v1.AttributionR\vattribution\"\x81\x02\n" +
 	"\bEdgeTest\x12\x1f\n" +
 	"\vt_statistic\x18\x01 \x01(\x01R\n" +
 	"tStatistic\x12\x17\n" +
@@ -1647,10 +1604,7 @@ const file_metagate_v1_report_proto_rawDesc = "" +
 	"\rtrue_positive\x18\x01 \x01(\x05R\ftruePositive\x12%\n" +
 	"\x0efalse_positive\x18\x02 \x01(\x05R\rfalsePositive\x12%\n" +
 	"\x0efalse_negative\x18\x03 \x01(\x05R\rfalseNegative\x12#\n" +
-	"\rtrue_negative\x18\x04 \x01(\x05R\ftrueNegative\"#\n" +
-	"\x05Curve\x12\f\n" +
-	"\x01x\x18\x01 \x03(\x02R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x03(\x02R\x01y\"j\n" +
+	"\rtrue_negative\x18\x04 \x01(\x05R\ftrueNegative\"j\n" +
 	"\x0eThresholdPoint\x12\x1c\n" +
 	"\tthreshold\x18\x01 \x01(\x01R\tthreshold\x12:\n" +
 	"\vperformance\x18\x02 \x01(\v2\x18.metagate.v1.PerformanceR\vperformance\"X\n" +
@@ -1659,14 +1613,7 @@ const file_metagate_v1_report_proto_rawDesc = "" +
 	"\n" +
 	"unfiltered\x18\x02 \x03(\x02R\n" +
 	"unfiltered\x12\x1a\n" +
-	"\bfiltered\x18\x03 \x03(\x02R\bfiltered\"c\n" +
-	"\x06Losses\x12\x1a\n" +
-	"\btraining\x18\x01 \x03(\x02R\btraining\x12\x1e\n" +
-	"\n" +
-	"validation\x18\x02 \x03(\x02R\n" +
-	"validation\x12\x1d\n" +
-	"\n" +
-	"best_epoch\x18\x03 \x01(\x05R\tbestEpoch\"f\n" +
+	"\bfiltered\x18\x03 \x03(\x02R\bfiltered\"f\n" +
 	"\n" +
 	"RegimePath\x12\x16\n" +
 	"\x06symbol\x18\x01 \x01(\tR\x06symbol\x12\x12\n" +
@@ -1732,7 +1679,7 @@ func file_metagate_v1_report_proto_rawDescGZIP() []byte {
 }
 
 var file_metagate_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_metagate_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_metagate_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_metagate_v1_report_proto_goTypes = []any{
 	(Verdict)(0),                  // 0: metagate.v1.Verdict
 	(*Report)(nil),                // 1: metagate.v1.Report
@@ -1741,54 +1688,64 @@ var file_metagate_v1_report_proto_goTypes = []any{
 	(*Performance)(nil),           // 4: metagate.v1.Performance
 	(*Classification)(nil),        // 5: metagate.v1.Classification
 	(*Confusion)(nil),             // 6: metagate.v1.Confusion
-	(*Curve)(nil),                 // 7: metagate.v1.Curve
-	(*ThresholdPoint)(nil),        // 8: metagate.v1.ThresholdPoint
-	(*Equity)(nil),                // 9: metagate.v1.Equity
-	(*Losses)(nil),                // 10: metagate.v1.Losses
-	(*RegimePath)(nil),            // 11: metagate.v1.RegimePath
-	(*Slice)(nil),                 // 12: metagate.v1.Slice
-	(*Importance)(nil),            // 13: metagate.v1.Importance
-	(*FeatureImportance)(nil),     // 14: metagate.v1.FeatureImportance
-	(*ClusterImportance)(nil),     // 15: metagate.v1.ClusterImportance
-	(*Trial)(nil),                 // 16: metagate.v1.Trial
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*ThresholdPoint)(nil),        // 7: metagate.v1.ThresholdPoint
+	(*Equity)(nil),                // 8: metagate.v1.Equity
+	(*RegimePath)(nil),            // 9: metagate.v1.RegimePath
+	(*Slice)(nil),                 // 10: metagate.v1.Slice
+	(*Importance)(nil),            // 11: metagate.v1.Importance
+	(*FeatureImportance)(nil),     // 12: metagate.v1.FeatureImportance
+	(*ClusterImportance)(nil),     // 13: metagate.v1.ClusterImportance
+	(*Trial)(nil),                 // 14: metagate.v1.Trial
+	(*VolatilityReport)(nil),      // 15: metagate.v1.VolatilityReport
+	(*FactorReport)(nil),          // 16: metagate.v1.FactorReport
+	(*SentimentReport)(nil),       // 17: metagate.v1.SentimentReport
+	(*Losses)(nil),                // 18: metagate.v1.Losses
+	(*PlanReport)(nil),            // 19: metagate.v1.PlanReport
+	(*Attribution)(nil),           // 20: metagate.v1.Attribution
+	(*Curve)(nil),                 // 21: metagate.v1.Curve
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
 }
 var file_metagate_v1_report_proto_depIdxs = []int32{
 	0,  // 0: metagate.v1.Report.verdict:type_name -> metagate.v1.Verdict
 	2,  // 1: metagate.v1.Report.gate:type_name -> metagate.v1.GateReport
-	3,  // 2: metagate.v1.GateReport.edge:type_name -> metagate.v1.EdgeTest
-	4,  // 3: metagate.v1.GateReport.unfiltered:type_name -> metagate.v1.Performance
-	4,  // 4: metagate.v1.GateReport.filtered:type_name -> metagate.v1.Performance
-	4,  // 5: metagate.v1.GateReport.late:type_name -> metagate.v1.Performance
-	4,  // 6: metagate.v1.GateReport.baselines:type_name -> metagate.v1.Performance
-	5,  // 7: metagate.v1.GateReport.primary:type_name -> metagate.v1.Classification
-	5,  // 8: metagate.v1.GateReport.meta:type_name -> metagate.v1.Classification
-	8,  // 9: metagate.v1.GateReport.thresholds:type_name -> metagate.v1.ThresholdPoint
-	9,  // 10: metagate.v1.GateReport.equity:type_name -> metagate.v1.Equity
-	10, // 11: metagate.v1.GateReport.losses:type_name -> metagate.v1.Losses
-	11, // 12: metagate.v1.GateReport.regime_path:type_name -> metagate.v1.RegimePath
-	12, // 13: metagate.v1.GateReport.windows:type_name -> metagate.v1.Slice
-	12, // 14: metagate.v1.GateReport.symbols:type_name -> metagate.v1.Slice
-	12, // 15: metagate.v1.GateReport.regimes:type_name -> metagate.v1.Slice
-	13, // 16: metagate.v1.GateReport.primary_importance:type_name -> metagate.v1.Importance
-	13, // 17: metagate.v1.GateReport.meta_importance:type_name -> metagate.v1.Importance
-	16, // 18: metagate.v1.GateReport.search:type_name -> metagate.v1.Trial
-	6,  // 19: metagate.v1.Classification.confusion:type_name -> metagate.v1.Confusion
-	7,  // 20: metagate.v1.Classification.roc:type_name -> metagate.v1.Curve
-	7,  // 21: metagate.v1.Classification.precision_recall:type_name -> metagate.v1.Curve
-	7,  // 22: metagate.v1.Classification.calibration:type_name -> metagate.v1.Curve
-	4,  // 23: metagate.v1.ThresholdPoint.performance:type_name -> metagate.v1.Performance
-	17, // 24: metagate.v1.Slice.start_time:type_name -> google.protobuf.Timestamp
-	17, // 25: metagate.v1.Slice.end_time:type_name -> google.protobuf.Timestamp
-	4,  // 26: metagate.v1.Slice.unfiltered:type_name -> metagate.v1.Performance
-	4,  // 27: metagate.v1.Slice.filtered:type_name -> metagate.v1.Performance
-	14, // 28: metagate.v1.Importance.features:type_name -> metagate.v1.FeatureImportance
-	15, // 29: metagate.v1.Importance.clusters:type_name -> metagate.v1.ClusterImportance
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	15, // 2: metagate.v1.Report.volatility:type_name -> metagate.v1.VolatilityReport
+	16, // 3: metagate.v1.Report.factor:type_name -> metagate.v1.FactorReport
+	17, // 4: metagate.v1.Report.sentiment:type_name -> metagate.v1.SentimentReport
+	3,  // 5: metagate.v1.GateReport.edge:type_name -> metagate.v1.EdgeTest
+	4,  // 6: metagate.v1.GateReport.unfiltered:type_name -> metagate.v1.Performance
+	4,  // 7: metagate.v1.GateReport.filtered:type_name -> metagate.v1.Performance
+	4,  // 8: metagate.v1.GateReport.late:type_name -> metagate.v1.Performance
+	4,  // 9: metagate.v1.GateReport.baselines:type_name -> metagate.v1.Performance
+	5,  // 10: metagate.v1.GateReport.primary:type_name -> metagate.v1.Classification
+	5,  // 11: metagate.v1.GateReport.meta:type_name -> metagate.v1.Classification
+	7,  // 12: metagate.v1.GateReport.thresholds:type_name -> metagate.v1.ThresholdPoint
+	8,  // 13: metagate.v1.GateReport.equity:type_name -> metagate.v1.Equity
+	18, // 14: metagate.v1.GateReport.losses:type_name -> metagate.v1.Losses
+	9,  // 15: metagate.v1.GateReport.regime_path:type_name -> metagate.v1.RegimePath
+	10, // 16: metagate.v1.GateReport.windows:type_name -> metagate.v1.Slice
+	10, // 17: metagate.v1.GateReport.symbols:type_name -> metagate.v1.Slice
+	10, // 18: metagate.v1.GateReport.regimes:type_name -> metagate.v1.Slice
+	11, // 19: metagate.v1.GateReport.primary_importance:type_name -> metagate.v1.Importance
+	11, // 20: metagate.v1.GateReport.meta_importance:type_name -> metagate.v1.Importance
+	14, // 21: metagate.v1.GateReport.search:type_name -> metagate.v1.Trial
+	19, // 22: metagate.v1.GateReport.plan:type_name -> metagate.v1.PlanReport
+	20, // 23: metagate.v1.GateReport.attribution:type_name -> metagate.v1.Attribution
+	6,  // 24: metagate.v1.Classification.confusion:type_name -> metagate.v1.Confusion
+	21, // 25: metagate.v1.Classification.roc:type_name -> metagate.v1.Curve
+	21, // 26: metagate.v1.Classification.precision_recall:type_name -> metagate.v1.Curve
+	21, // 27: metagate.v1.Classification.calibration:type_name -> metagate.v1.Curve
+	4,  // 28: metagate.v1.ThresholdPoint.performance:type_name -> metagate.v1.Performance
+	22, // 29: metagate.v1.Slice.start_time:type_name -> google.protobuf.Timestamp
+	22, // 30: metagate.v1.Slice.end_time:type_name -> google.protobuf.Timestamp
+	4,  // 31: metagate.v1.Slice.unfiltered:type_name -> metagate.v1.Performance
+	4,  // 32: metagate.v1.Slice.filtered:type_name -> metagate.v1.Performance
+	12, // 33: metagate.v1.Importance.features:type_name -> metagate.v1.FeatureImportance
+	13, // 34: metagate.v1.Importance.clusters:type_name -> metagate.v1.ClusterImportance
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_report_proto_init() }
@@ -1796,8 +1753,16 @@ func file_metagate_v1_report_proto_init() {
 	if File_metagate_v1_report_proto != nil {
 		return
 	}
+	file_metagate_v1_curves_proto_init()
+	file_metagate_v1_factor_proto_init()
+	file_metagate_v1_sentiment_proto_init()
+	file_metagate_v1_transformer_proto_init()
+	file_metagate_v1_volatility_proto_init()
 	file_metagate_v1_report_proto_msgTypes[0].OneofWrappers = []any{
 		(*Report_Gate)(nil),
+		(*Report_Volatility)(nil),
+		(*Report_Factor)(nil),
+		(*Report_Sentiment)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1805,7 +1770,7 @@ func file_metagate_v1_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_report_proto_rawDesc), len(file_metagate_v1_report_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

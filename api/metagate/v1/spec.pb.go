@@ -30,6 +30,12 @@ const (
 	Kind_KIND_UNSPECIFIED Kind = 0
 	// A primary model, a meta-model and a threshold, which answer Filter.
 	Kind_KIND_GATE Kind = 1
+	// Quantile forecasts of realized variance.
+	Kind_KIND_VOLATILITY Kind = 2
+	// A linear regression of a target on factors.
+	Kind_KIND_FACTOR Kind = 3
+	// A classifier of texts as negative, neutral or positive.
+	Kind_KIND_SENTIMENT Kind = 4
 )
 
 // Enum value maps for Kind.
@@ -37,10 +43,16 @@ var (
 	Kind_name = map[int32]string{
 		0: "KIND_UNSPECIFIED",
 		1: "KIND_GATE",
+		2: "KIND_VOLATILITY",
+		3: "KIND_FACTOR",
+		4: "KIND_SENTIMENT",
 	}
 	Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED": 0,
 		"KIND_GATE":        1,
+		"KIND_VOLATILITY":  2,
+		"KIND_FACTOR":      3,
+		"KIND_SENTIMENT":   4,
 	}
 )
 
@@ -205,6 +217,8 @@ const (
 	Primary_PRIMARY_CENTROID Primary = 7
 	// A linear soft-margin support vector machine.
 	Primary_PRIMARY_SVM Primary = 8
+	// A Transformer that plans the next few positions; the first is the side.
+	Primary_PRIMARY_TRANSFORMER Primary = 9
 )
 
 // Enum value maps for Primary.
@@ -219,6 +233,7 @@ var (
 		6: "PRIMARY_NEIGHBOURS",
 		7: "PRIMARY_CENTROID",
 		8: "PRIMARY_SVM",
+		9: "PRIMARY_TRANSFORMER",
 	}
 	Primary_value = map[string]int32{
 		"PRIMARY_UNSPECIFIED": 0,
@@ -230,6 +245,7 @@ var (
 		"PRIMARY_NEIGHBOURS":  6,
 		"PRIMARY_CENTROID":    7,
 		"PRIMARY_SVM":         8,
+		"PRIMARY_TRANSFORMER": 9,
 	}
 )
 
@@ -584,7 +600,8 @@ type Spec struct {
 	Primary Primary `protobuf:"varint,7,opt,name=primary,proto3,enum=metagate.v1.Primary" json:"primary,omitempty"`
 	// What judges whether the trade pays. Default: a Variable Selection Network.
 	Meta Meta `protobuf:"varint,8,opt,name=meta,proto3,enum=metagate.v1.Meta" json:"meta,omitempty"`
-	// Extra columns for the primary model, by name.
+	// Extra columns for the primary model, by name. With your own strategy they go
+	// to the meta-model. For a volatility or factor model, they are its inputs.
 	Features []string `protobuf:"bytes,9,rep,name=features,proto3" json:"features,omitempty"`
 	// Extra columns for the meta-model, by name.
 	MetaFeatures []string `protobuf:"bytes,10,rep,name=meta_features,json=metaFeatures,proto3" json:"meta_features,omitempty"`
@@ -615,7 +632,17 @@ type Spec struct {
 	// Filter refuses an order that comes longer than this after the last bar's
 	// close, counting session time if there is a session. Default: two bars, and
 	// at least five days for daily bars with no session.
-	MaxBarAge     *durationpb.Duration `protobuf:"bytes,23,opt,name=max_bar_age,json=maxBarAge,proto3" json:"max_bar_age,omitempty"`
+	MaxBarAge *durationpb.Duration `protobuf:"bytes,23,opt,name=max_bar_age,json=maxBarAge,proto3" json:"max_bar_age,omitempty"`
+	// The column that a volatility or factor model predicts.
+	Target string `protobuf:"bytes,24,opt,name=target,proto3" json:"target,omitempty"`
+	// The Transformer, as a gate's primary model.
+	Transformer *TransformerSpec `protobuf:"bytes,25,opt,name=transformer,proto3" json:"transformer,omitempty"`
+	// A model of KIND_VOLATILITY.
+	Volatility *VolatilitySpec `protobuf:"bytes,26,opt,name=volatility,proto3" json:"volatility,omitempty"`
+	// A model of KIND_FACTOR.
+	Factor *FactorSpec `protobuf:"bytes,27,opt,name=factor,proto3" json:"factor,omitempty"`
+	// A model of KIND_SENTIMENT.
+	Sentiment     *SentimentSpec `protobuf:"bytes,28,opt,name=sentiment,proto3" json:"sentiment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -807,6 +834,41 @@ func (x *Spec) GetSession() *Session {
 func (x *Spec) GetMaxBarAge() *durationpb.Duration {
 	if x != nil {
 		return x.MaxBarAge
+	}
+	return nil
+}
+
+func (x *Spec) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Spec) GetTransformer() *TransformerSpec {
+	if x != nil {
+		return x.Transformer
+	}
+	return nil
+}
+
+func (x *Spec) GetVolatility() *VolatilitySpec {
+	if x != nil {
+		return x.Volatility
+	}
+	return nil
+}
+
+func (x *Spec) GetFactor() *FactorSpec {
+	if x != nil {
+		return x.Factor
+	}
+	return nil
+}
+
+func (x *Spec) GetSentiment() *SentimentSpec {
+	if x != nil {
+		return x.Sentiment
 	}
 	return nil
 }
@@ -1701,7 +1763,8 @@ var File_metagate_v1_spec_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x16metagate/v1/spec.proto\x12\vmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbb\b\n" +
+	"\x16metagate/v1/spec.proto\x12\vmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18metagate/v1/factor.proto\x1a\x1bmetagate/v1/sentiment.proto\x1a\x1dmetagate/v1/transformer.proto\x1a\x1cmetagate/v1/volatility.proto\"\xbb\n" +
+	"\n" +
 	"\x04Spec\x12%\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x11.metagate.v1.KindR\x04kind\x12\x12\n" +
 	"\x04seed\x18\x02 \x01(\x03R\x04seed\x12.\n" +
@@ -1730,7 +1793,14 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\x06search\x18\x14 \x01(\v2\x17.metagate.v1.SearchSpecR\x06search\x128\n" +
 	"\tselection\x18\x15 \x01(\v2\x1a.metagate.v1.SelectionSpecR\tselection\x12.\n" +
 	"\asession\x18\x16 \x01(\v2\x14.metagate.v1.SessionR\asession\x129\n" +
-	"\vmax_bar_age\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\tmaxBarAgeB\v\n" +
+	"\vmax_bar_age\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\tmaxBarAge\x12\x16\n" +
+	"\x06target\x18\x18 \x01(\tR\x06target\x12>\n" +
+	"\vtransformer\x18\x19 \x01(\v2\x1c.metagate.v1.TransformerSpecR\vtransformer\x12;\n" +
+	"\n" +
+	"volatility\x18\x1a \x01(\v2\x1b.metagate.v1.VolatilitySpecR\n" +
+	"volatility\x12/\n" +
+	"\x06factor\x18\x1b \x01(\v2\x17.metagate.v1.FactorSpecR\x06factor\x128\n" +
+	"\tsentiment\x18\x1c \x01(\v2\x1a.metagate.v1.SentimentSpecR\tsentimentB\v\n" +
 	"\t_cost_bpsB\x10\n" +
 	"\x0e_cost_per_unit\"w\n" +
 	"\tTrendSpec\x12$\n" +
@@ -1846,10 +1916,13 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\x04open\x18\x02 \x01(\tR\x04open\x12\x14\n" +
 	"\x05close\x18\x03 \x01(\tR\x05close\x12\"\n" +
 	"\rflat_at_close\x18\x04 \x01(\bR\vflatAtClose\x12\x1a\n" +
-	"\bweekends\x18\x05 \x01(\bR\bweekends*+\n" +
+	"\bweekends\x18\x05 \x01(\bR\bweekends*e\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\r\n" +
-	"\tKIND_GATE\x10\x01*]\n" +
+	"\tKIND_GATE\x10\x01\x12\x13\n" +
+	"\x0fKIND_VOLATILITY\x10\x02\x12\x0f\n" +
+	"\vKIND_FACTOR\x10\x03\x12\x12\n" +
+	"\x0eKIND_SENTIMENT\x10\x04*]\n" +
 	"\aPromote\x12\x17\n" +
 	"\x13PROMOTE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePROMOTE_EARNED\x10\x01\x12\x11\n" +
@@ -1858,7 +1931,7 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\aReturns\x12\x17\n" +
 	"\x13RETURNS_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10RETURNS_RELATIVE\x10\x01\x12\x16\n" +
-	"\x12RETURNS_DIFFERENCE\x10\x02*\xbe\x01\n" +
+	"\x12RETURNS_DIFFERENCE\x10\x02*\xd7\x01\n" +
 	"\aPrimary\x12\x17\n" +
 	"\x13PRIMARY_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePRIMARY_FOREST\x10\x01\x12\x0f\n" +
@@ -1868,7 +1941,8 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\vPRIMARY_QDA\x10\x05\x12\x16\n" +
 	"\x12PRIMARY_NEIGHBOURS\x10\x06\x12\x14\n" +
 	"\x10PRIMARY_CENTROID\x10\a\x12\x0f\n" +
-	"\vPRIMARY_SVM\x10\b*\xa0\x01\n" +
+	"\vPRIMARY_SVM\x10\b\x12\x17\n" +
+	"\x13PRIMARY_TRANSFORMER\x10\t*\xa0\x01\n" +
 	"\x04Meta\x12\x14\n" +
 	"\x10META_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vMETA_FOREST\x10\x01\x12\f\n" +
@@ -1936,6 +2010,10 @@ var file_metagate_v1_spec_proto_goTypes = []any{
 	(*SelectionSpec)(nil),       // 19: metagate.v1.SelectionSpec
 	(*Session)(nil),             // 20: metagate.v1.Session
 	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
+	(*TransformerSpec)(nil),     // 22: metagate.v1.TransformerSpec
+	(*VolatilitySpec)(nil),      // 23: metagate.v1.VolatilitySpec
+	(*FactorSpec)(nil),          // 24: metagate.v1.FactorSpec
+	(*SentimentSpec)(nil),       // 25: metagate.v1.SentimentSpec
 }
 var file_metagate_v1_spec_proto_depIdxs = []int32{
 	0,  // 0: metagate.v1.Spec.kind:type_name -> metagate.v1.Kind
@@ -1955,15 +2033,19 @@ var file_metagate_v1_spec_proto_depIdxs = []int32{
 	19, // 14: metagate.v1.Spec.selection:type_name -> metagate.v1.SelectionSpec
 	20, // 15: metagate.v1.Spec.session:type_name -> metagate.v1.Session
 	21, // 16: metagate.v1.Spec.max_bar_age:type_name -> google.protobuf.Duration
-	5,  // 17: metagate.v1.ForestSpec.criterion:type_name -> metagate.v1.Criterion
-	6,  // 18: metagate.v1.VsnSpec.optimizer:type_name -> metagate.v1.Optimizer
-	7,  // 19: metagate.v1.ThresholdSpec.objective:type_name -> metagate.v1.Objective
-	8,  // 20: metagate.v1.SelectionSpec.method:type_name -> metagate.v1.Selection
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	22, // 17: metagate.v1.Spec.transformer:type_name -> metagate.v1.TransformerSpec
+	23, // 18: metagate.v1.Spec.volatility:type_name -> metagate.v1.VolatilitySpec
+	24, // 19: metagate.v1.Spec.factor:type_name -> metagate.v1.FactorSpec
+	25, // 20: metagate.v1.Spec.sentiment:type_name -> metagate.v1.SentimentSpec
+	5,  // 21: metagate.v1.ForestSpec.criterion:type_name -> metagate.v1.Criterion
+	6,  // 22: metagate.v1.VsnSpec.optimizer:type_name -> metagate.v1.Optimizer
+	7,  // 23: metagate.v1.ThresholdSpec.objective:type_name -> metagate.v1.Objective
+	8,  // 24: metagate.v1.SelectionSpec.method:type_name -> metagate.v1.Selection
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_spec_proto_init() }
@@ -1971,6 +2053,10 @@ func file_metagate_v1_spec_proto_init() {
 	if File_metagate_v1_spec_proto != nil {
 		return
 	}
+	file_metagate_v1_factor_proto_init()
+	file_metagate_v1_sentiment_proto_init()
+	file_metagate_v1_transformer_proto_init()
+	file_metagate_v1_volatility_proto_init()
 	file_metagate_v1_spec_proto_msgTypes[0].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
