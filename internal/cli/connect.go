@@ -122,9 +122,9 @@ func (a *app) open(ctx context.Context, location string, n need) (*store.Store, 
 	return st, err
 }
 
-// version returns the version that --model and --version name, with its spec and report.
-func (a *app) version(ctx context.Context, c *client.Client) (*pb.GetVersionResponse, error) {
-	req := &pb.GetVersionRequest{Model: a.model, Version: a.ref, IncludeReport: true}
+// version returns the version that --model and --version name; in full, with its spec and report.
+func (a *app) version(ctx context.Context, c *client.Client, full bool) (*pb.GetVersionResponse, error) {
+	req := &pb.GetVersionRequest{Model: a.model, Version: a.ref, IncludeReport: full}
 	v, err := c.Registry.GetVersion(ctx, req)
 	if a.ref != "" || status.Code(err) != codes.NotFound {
 		return v, err

@@ -64,8 +64,9 @@ func (a *app) tour(ctx context.Context, address string) error {
 		return err
 	}
 	defer c.Close()
-	err = writeLines(a.stdout, wrap("", fmt.Sprintf("This market is SIMULATED: it trends in calm spells, and is random in wild ones. "+
-		"Most real markets show no edge. Training on %d hourly bars, through a server at %s.", demoHistory, address))...)
+	err = writeLines(a.stdout,
+		"This market is SIMULATED: it trends in calm spells, and is random in wild ones.",
+		fmt.Sprintf("Training on %d hourly bars of it, through a real server at %s.", demoHistory, address), "")
 	if err != nil {
 		return err
 	}
@@ -78,49 +79,75 @@ func (a *app) tour(ctx context.Context, address string) error {
 	if err := a.print(trainResult(trained, spec)); err != nil {
 		return err
 	}
-	orders, err := demoOrders(ctx, c, market, int(trained.GetContract().GetLookback()))
+	orders := &demoOrders{client: c, market: market, lookback: int(trained.GetContract().GetLookback())}
+	lines, err := orders.run(ctx)
 	if err != nil {
 		return err
 	}
-	return writeLines(a.stdout, slices.Concat([]string{"", "Orders on later bars, each a gRPC call:", ""}, orders.lines(), []string{
-		"",
-		"The server has stopped, and nothing was left on disk. Next, try your own prices:",
+	return writeLines(a.stdout, append(lines, "",
+		"Most real markets show no edge, and Metagate will say so. The demo keeps nothing.",
+		"Next, try your own prices:",
 		"",
 		"  metagate train prices.csv --model mine",
 		"  metagate report --model mine --out report.html",
-		"  metagate serve",
-	})...)
+		"  metagate serve")...)
 }
 
-// demoOrders sends some ordinary orders, and then some that should never go out.
-func demoOrders(ctx context.Context, c *client.Client, market *pb.Bars, lookback int) (*sheet, error) {
-	s := newSheet("time,order,chance to pay,threshold,decision")
-	orderAt := func(end int) *pb.FilterRequest {
-		closed := time.Unix(0, market.Time[end-1]).Add(time.Hour)
-		return &pb.FilterRequest{Model: demoModel, Version: store.Latest, Bars: client.Slice(market, end-lookback, end), Time: timestamppb.New(closed)}
+// demoOrders are orders on the bars that came after the training data.
+type demoOrders struct {
+	client   *client.Client
+	market   *pb.Bars
+	lookback int
+}
+
+// at returns an order at the close of the bar before end.
+func (o *demoOrders) at(end int) *pb.FilterRequest {
+	return &pb.FilterRequest{
+		Model: demoModel, Version: store.Latest, Bars: proto.CloneOf(client.Slice(o.market, end-o.lookback, end)),
+		Time: timestamppb.New(time.Unix(0, o.market.Time[end-1]).Add(time.Hour)),
 	}
-	var failure error
-	send := func(order *pb.FilterRequest, remark string) *pb.FilterResponse {
-		d, err := c.Filter(ctx, order)
-		failure = cmp.Or(failure, err)
+}
+
+// run sends an order a day, and then spoils an approved one in several ways.
+func (o *demoOrders) run(ctx context.Context) ([]string, error) {
+	const header, examples = "time,order,chance to pay,threshold,decision", 3
+	ordinary, spoilt := newSheet(header), newSheet(header)
+	show := func(s *sheet, order *pb.FilterRequest, remark string, d *pb.FilterResponse) {
 		scored := d.GetMetaProbability() > 0
-		s.add(instant(order.GetTime().AsTime().UnixNano()), sideName(cmp.Or(order.GetSide(), d.GetPrimarySignal()))+remark,
+		s.add(stamp(order.GetTime()), sideName(cmp.Or(order.GetSide(), d.GetPrimarySignal()))+remark,
 			only(scored, percent(d.GetMetaProbability())), only(scored, percent(d.GetThreshold())), outcome(d))
-		return d
 	}
-	const ordinary = 8
-	for i := 1; i < ordinary; i++ {
-		send(orderAt(demoHistory+i*demoLive/ordinary), "")
+	approved, good, side := map[bool]int{}, demoHistory, int32(1)
+	for end := demoHistory + 24; end <= len(o.market.Time); end += 24 {
+		order := o.at(end)
+		d, err := o.client.Filter(ctx, order)
+		if err != nil {
+			return nil, err
+		}
+		if approved[d.GetApproved()]++; approved[d.GetApproved()] <= examples {
+			show(ordinary, order, "", d)
+			if d.GetApproved() {
+				good, side = end, d.GetSignal()
+			}
+		}
 	}
-	end := demoHistory + demoLive
-	against, stale, badTick, reducing := orderAt(end), orderAt(end), proto.CloneOf(orderAt(end)), orderAt(end)
-	against.Side = -send(orderAt(end), "").GetPrimarySignal()
-	send(against, ", against the trend")
-	badTick.Bars.Close[lookback-1] *= 10
-	send(badTick, ", after a bad tick")
-	stale.Time = timestamppb.New(stale.Time.AsTime().Add(6 * time.Hour))
-	send(stale, ", with the feed down")
-	reducing.Time, reducing.Side, reducing.Intent = stale.Time, against.Side, pb.Intent_INTENT_REDUCE
-	send(reducing, ", to close a position")
-	return s, failure
+	for _, fault := range []struct {
+		remark string
+		spoil  func(*pb.FilterRequest)
+	}{
+		{", against the primary", func(r *pb.FilterRequest) { r.Side = -side }},
+		{", after a bad tick", func(r *pb.FilterRequest) { r.Bars.Close[o.lookback-2] *= 10 }},
+		{", with the feed down", func(r *pb.FilterRequest) { r.Time.Seconds += 6 * 3600 }},
+		{", to close a position", func(r *pb.FilterRequest) { r.Side, r.Intent = -side, pb.Intent_INTENT_REDUCE }},
+	} {
+		order := o.at(good)
+		fault.spoil(order)
+		d, err := o.client.Filter(ctx, order)
+		if err != nil {
+			return nil, err
+		}
+		show(spoilt, order, fault.remark, d)
+	}
+	tally := fmt.Sprintf("Then an order a day, over gRPC: %d approved and %d refused. The first of each:", approved[true], approved[false])
+	return slices.Concat([]string{"", tally, ""}, ordinary.lines(), []string{"", "And an approved order, changed:", ""}, spoilt.lines()), nil
 }

@@ -93,9 +93,17 @@ func (o *orderFlags) decide(ctx context.Context, in *input, paths []string, orde
 
 // complete gives an order that adds risk its version, time, bars and features.
 func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, paths []string, order *pb.FilterRequest) error {
-	v, err := in.version(ctx, c)
+	v, err := in.version(ctx, c, false)
 	if err != nil {
 		return err
+	}
+	order.Version = number(v.GetVersion())
+	profile := v.GetVersion().GetProfile()
+	// Only the spec says how to read an extra column, and the role filter may not see it.
+	if slices.ContainsFunc(profile.GetContract().GetColumns(), isExtra) {
+		if v, err = c.Registry.GetVersion(ctx, &pb.GetVersionRequest{Model: order.Model, Version: order.Version, IncludeReport: true}); err != nil {
+			return err
+		}
 	}
 	if err := o.addFeatures(order, v.GetSpec()); err != nil {
 		return err
@@ -108,7 +116,6 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	if err != nil {
 		return err
 	}
-	profile := v.GetVersion().GetProfile()
 	end, now, err := o.moment(b.GetTime(), profile.GetContract())
 	if err != nil {
 		return err
@@ -116,10 +123,12 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	if end > 0 && b.GetTime()[end-1] <= profile.GetData().GetEndTime().AsTime().UnixNano() {
 		in.note("The last bar is in sample: the version was trained on that period.")
 	}
-	order.Version, order.Time = number(v.GetVersion()), timestamppb.New(now)
+	order.Time = timestamppb.New(now)
 	order.Bars = client.Slice(b, max(0, end-int(profile.GetContract().GetLookback())), end)
 	return nil
 }
+
+func isExtra(column string) bool { return column != "high" && column != "low" && column != "volume" }
 
 func (o *orderFlags) addFeatures(order *pb.FilterRequest, spec *pb.Spec) (err error) {
 	known := slices.Concat(spec.GetFeatures(), spec.GetMetaFeatures())

@@ -116,7 +116,7 @@ func (a *app) describe() *cobra.Command {
 	a.versionFlags(cmd)
 	specOnly := cmd.Flags().Bool("spec-only", false, "print just the spec, as YAML for train --spec")
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		r, err := a.version(ctx, c)
+		r, err := a.version(ctx, c, true)
 		if err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func (a *app) describe() *cobra.Command {
 		if *specOnly {
 			return writeLines(a.stdout, spec...)
 		}
-		lines := append(slices.Concat(versionLines(r.GetVersion()), reportLines(r.GetReport(), r.GetSpec())), "", "Spec:")
+		lines := append(slices.Concat(versionLines(r.GetVersion()), []string{""}, reportLines(r.GetReport(), r.GetSpec())), "", "Spec:")
 		for _, line := range spec {
 			lines = append(lines, wrap("  ", line)...)
 		}

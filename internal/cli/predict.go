@@ -23,7 +23,7 @@ of your trades, exactly as it would live.` + filesHelp,
 	in := a.inputFlags(cmd)
 	in.sideFlags(cmd)
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, paths []string) error {
-		v, err := a.version(ctx, c)
+		v, err := a.version(ctx, c, true)
 		if err != nil {
 			return err
 		}

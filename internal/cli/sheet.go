@@ -22,9 +22,11 @@ import (
 type sheet struct {
 	header []string
 	parts  []part
-	// abridged shows people only the first and last rows of a long sheet.
+	// abridged shows people only a stretch of rows at the start, the middle and the end.
 	abridged bool
 }
+
+const stretch = 5
 
 type part struct {
 	rows int
@@ -105,25 +107,9 @@ func writeCell(w *table.Writer, cell any) {
 
 // lines lays the sheet out for people, without the columns that are empty.
 func (s *sheet) lines() []string {
-	const ends = 8 // the rows shown at each end
-	total := 0
-	for _, p := range s.parts {
-		total += p.rows
-	}
+	rows, total := s.shown()
 	if total == 0 {
 		return []string{"None."}
-	}
-	hidden := 0
-	if s.abridged && total > 3*ends {
-		hidden = total - 2*ends
-	}
-	var rows [][]any
-	for _, p := range s.parts {
-		for i := range p.rows {
-			if total--; total < ends || total >= ends+hidden {
-				rows = append(rows, p.row(i))
-			}
-		}
 	}
 	lines := make([]string, 1+len(rows))
 	for j, name := range s.header {
@@ -138,10 +124,29 @@ func (s *sheet) lines() []string {
 	for i := range lines {
 		lines[i] = strings.TrimRight(lines[i], " ")
 	}
-	if hidden > 0 {
-		lines = slices.Insert(lines, 1+ends, fmt.Sprintf("... %d more rows; --output csv prints them all", hidden))
+	if len(rows) == total {
+		return lines
 	}
-	return lines
+	gap := []string{"..."}
+	return slices.Concat(lines[:1+stretch], gap, lines[1+stretch:1+2*stretch], gap, lines[1+2*stretch:],
+		line("%d rows; --output csv prints them all.", total))
+}
+
+// shown returns the rows that people see, and how many there are in all.
+func (s *sheet) shown() (rows [][]any, total int) {
+	for _, p := range s.parts {
+		total += p.rows
+	}
+	whole, n := !s.abridged || total <= 5*stretch, 0
+	for _, p := range s.parts {
+		for i := range p.rows {
+			if whole || n < stretch || n >= total/2 && n < total/2+stretch || n >= total-stretch {
+				rows = append(rows, p.row(i))
+			}
+			n++
+		}
+	}
+	return rows, total
 }
 
 // layOut returns a column's name and cells at one width, or nothing if it is empty.

@@ -51,7 +51,7 @@ func (a *app) copy() *cobra.Command {
 		Example: "  metagate copy --model eurusd --version 7 --to s3://models/live",
 	}
 	a.modelFlag(cmd)
-	cmd.Flags().StringVar(&a.ref, "version", store.Production, "a version's `number` or alias")
+	ref := cmd.Flags().String("version", store.Production, "a version's `number` or alias")
 	destination := cmd.Flags().String("to", "", "the other `store` (required)")
 	require(cmd, "to")
 	a.storeFlag(cmd)
@@ -62,7 +62,7 @@ func (a *app) copy() *cobra.Command {
 			return err
 		}
 		defer from.Close()
-		source, err := from.Snapshot().Model(a.model).Resolve(a.ref)
+		source, err := from.Snapshot().Model(a.model).Resolve(*ref)
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (a *app) copy() *cobra.Command {
 			return err
 		}
 		defer to.Close()
-		v, err := catalog.Copy(cmd.Context(), from, to, a.model, a.ref, server.LocalUser())
+		v, err := catalog.Copy(cmd.Context(), from, to, a.model, *ref, server.LocalUser())
 		if err != nil {
 			return err
 		}

@@ -160,7 +160,7 @@ func trainResult(r *pb.TrainResult, spec *pb.Spec) result {
 
 // reportLines gives the finding, the main figures and the notes.
 func reportLines(report *pb.Report, spec *pb.Spec) []string {
-	lines := slices.Concat([]string{""}, wrap("", report.GetSummary()), []string{""}, evidence(report, spec))
+	lines := slices.Concat(wrap("", report.GetSummary()), []string{""}, evidence(report, spec))
 	if len(report.GetNotes()) > 0 {
 		lines = append(lines, "")
 	}
