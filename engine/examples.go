@@ -126,8 +126,9 @@ func (ex *examples) outcomes(e exits, costs map[string]cost, signals []signal) (
 	return all
 }
 
-// metaTargets labels each example by whether its trade paid.
-func (ex *examples) metaTargets(outcomes []outcome) []target {
+// metaTargets labels each example by whether its trade paid. A trade also weighs by
+// how much it won or lost, in units of σ: one that barely broke even says little.
+func (ex *examples) metaTargets(outcomes []outcome, signals []signal) []target {
 	targets := make([]target, ex.len())
 	for i := range ex.orders {
 		mine, ended := targets[ex.starts[i]:ex.starts[i+1]], outcomes[ex.starts[i]:]
@@ -136,6 +137,18 @@ func (ex *examples) metaTargets(outcomes []outcome) []target {
 			mine[j].class, mine[j].known = bit(o.paid()), o.known
 			return min(o.entry+1, o.exit), o.exit, o.ended()
 		})
+	}
+	sizes, sum, ended := make([]float64, len(targets)), 0.0, 0.0
+	for i := range outcomes {
+		if outcomes[i].ended() {
+			sizes[i] = math.Abs(outcomes[i].net) / float64(signals[i].sigma)
+			sum, ended = sum+sizes[i], ended+1
+		}
+	}
+	for i, size := range sizes {
+		if sum > 0 {
+			targets[i].weight *= float32(min(max(size*ended/sum, 0.01), 4))
+		}
 	}
 	return targets
 }

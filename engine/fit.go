@@ -29,6 +29,7 @@ type fitted struct {
 	costs       map[string]cost
 	baselines   []baseline
 	f1Threshold float64
+	losses      *pb.Losses
 	trials      []*pb.Trial
 	// The ROC-AUC of each model on rows that it was trained on.
 	primaryAUC, metaAUC float64

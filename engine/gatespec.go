@@ -53,12 +53,12 @@ func (c *specCheck) learners(s *pb.Spec) {
 	forest.Criterion = cmp.Or(forest.Criterion, pb.Criterion_CRITERION_ENTROPY)
 
 	net := section(&s.Vsn)
-	setting(c, "vsn.width", &net.Width, 16, 2, 256)
+	setting(c, "vsn.width", &net.Width, 8, 2, 256)
 	setting(c, "vsn.epochs", &net.Epochs, 30, 1, 1000)
-	setting(c, "vsn.patience", &net.Patience, 3, 1, 1000)
-	setting(c, "vsn.batch_size", &net.BatchSize, 256, 1, 65536)
-	setting(c, "vsn.learning_rate", &net.LearningRate, 0.003, 1e-9, 10)
-	setting(c, "vsn.weight_decay", &net.WeightDecay, 0.01, 0, 10)
+	setting(c, "vsn.patience", &net.Patience, 4, 1, 1000)
+	within(c, "vsn.batch_size", 0, 65536, net.GetBatchSize())
+	setting(c, "vsn.learning_rate", &net.LearningRate, 0.01, 1e-9, 1)
+	within(c, "vsn.weight_decay", 0, 1/net.GetLearningRate()/2, net.GetWeightDecay())
 	setting(c, "vsn.dropout", &net.Dropout, 0, 0, 0.9)
 	net.Optimizer = cmp.Or(net.Optimizer, pb.Optimizer_OPTIMIZER_ADAM)
 

@@ -11,6 +11,7 @@ import (
 	"github.com/metagate/metagate/engine/learn"
 	"github.com/metagate/metagate/engine/score"
 	"github.com/metagate/metagate/engine/split"
+	"github.com/metagate/metagate/engine/vsn"
 )
 
 // metaLesson is the primary's ended trades, with scaled inputs. Its Test rows are the
@@ -28,7 +29,7 @@ func (f *fitted) metaLabel(ex *examples, votes []forest.Vote, signals []signal) 
 	if len(ended) < minExamples {
 		return nil, f.tooFew(ex, len(ended), "start a trade that has ended", f.exits.Reach())
 	}
-	l := &metaLesson{lesson: newLesson(ex, ended, ex.metaTargets(outcomes), f.metaLevels(), func(x []float32, i int32) []float32 {
+	l := &metaLesson{lesson: newLesson(ex, ended, ex.metaTargets(outcomes, signals), f.metaLevels(), func(x []float32, i int32) []float32 {
 		return f.appendMeta(x, ex.row(i), signals[i].side, votes[i])
 	})}
 	l.Fold = split.Holdout(l.start, l.end, f.spec.GetEvaluation().GetValidationShare())
@@ -49,35 +50,51 @@ func (f *fitted) fitMeta(ctx context.Context, l *metaLesson, withBaselines bool)
 	if err != nil {
 		return unlearnable("meta-labels", err)
 	}
-	model, err := fitter(ctx, l.Train, l.Test, f.seed(1))
-	if err != nil {
+	var held *validation
+	if f.meta, held, err = f.fitJudge(ctx, l, fitter); err != nil {
 		return unlearnable("meta-labels", err)
 	}
-	var held *validation
-	f.meta, held = l.judge(model, f.spec.GetThreshold())
-	f.f1Threshold, f.metaAUC = held.threshold(&pb.ThresholdSpec{Objective: pb.Objective_OBJECTIVE_F1}), l.auc(model, l.Train)
+	f.f1Threshold, f.losses = held.threshold(&pb.ThresholdSpec{Objective: pb.Objective_OBJECTIVE_F1}), held.losses
+	f.metaAUC = l.auc(f.meta.model, l.all())
 	if !withBaselines {
 		return nil
 	}
 
-	add := func(name string, model learn.Model) {
-		j, _ := l.judge(model, f.spec.GetThreshold())
-		f.baselines = append(f.baselines, baseline{name, j})
-	}
 	if f.votes > 0 {
-		add("confidence alone", oneInput{len(l.Levels), len(l.Levels) - f.votes})
+		j, _ := l.judge(oneInput{len(l.Levels), len(l.Levels) - f.votes}, f.spec.GetThreshold())
+		f.baselines = append(f.baselines, baseline{"confidence alone", j})
 	}
 	for _, other := range baselineFamilies(f.spec) {
 		fitter, err := other.learner(f.spec).Prepare(l.Data)
 		if err != nil {
 			return err
 		}
-		if model, err = fitter(ctx, l.Train, l.Test, f.seed(1)); err != nil {
+		j, _, err := f.fitJudge(ctx, l, fitter)
+		if err != nil {
 			return err
 		}
-		add(other.name, model)
+		f.baselines = append(f.baselines, baseline{other.name, j})
 	}
 	return nil
+}
+
+// fitJudge fits a model to the Train rows and judges it on the Test rows. Those are
+// the latest, and too good to waste, so the model is then fitted again to all the
+// rows, from the same seed and for the number of epochs that did best.
+func (f *fitted) fitJudge(ctx context.Context, l *metaLesson, fitter learn.Fitter) (judge, *validation, error) {
+	model, err := fitter(ctx, l.Train, l.Test, f.seed(1))
+	if err != nil {
+		return judge{}, nil, err
+	}
+	j, held := l.judge(model, f.spec.GetThreshold())
+	if net, ok := model.(*vsn.Model); ok {
+		held.losses = lossesOf(net.Losses())
+		if fitter, err = (network{f.spec.GetVsn(), int(held.losses.GetBestEpoch())}).Prepare(l.Data); err != nil {
+			return j, nil, err
+		}
+	}
+	j.model, err = fitter(ctx, l.all(), nil, f.seed(1))
+	return j, held, err
 }
 
 // minSlope keeps a model's ranking of trades when validation finds no skill in it,

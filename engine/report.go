@@ -9,7 +9,6 @@ import (
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine/learn"
 	"github.com/metagate/metagate/engine/score"
-	"github.com/metagate/metagate/engine/vsn"
 )
 
 // How many points the report's lines have, whatever the size of the data.
@@ -43,7 +42,7 @@ func approved(o *opportunity) bool { return o.Approved() }
 func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 	g := &pb.GateReport{
 		CostEstimated: estimatesCost(e.final.spec, e.history), Threshold: e.final.meta.threshold, F1Threshold: e.final.f1Threshold,
-		SuspectedLeaks: e.leaks(), Search: e.final.trials, Thresholds: e.thresholds(), RegimePath: e.regimePath(),
+		SuspectedLeaks: e.leaks(), Search: e.final.trials, Losses: e.final.losses, Thresholds: e.thresholds(), RegimePath: e.regimePath(),
 	}
 	r := &pb.Report{Details: &pb.Report_Gate{Gate: g}}
 
@@ -72,9 +71,6 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 
 	g.Primary, g.Meta = e.classifications()
 	g.Windows, g.Symbols, g.Regimes = e.slices(g.GetFiltered().GetPrecision())
-	if net, ok := e.final.meta.model.(*vsn.Model); ok {
-		g.Losses = lossesOf(net.Losses())
-	}
 	if err := e.importances(ctx, g); err != nil {
 		return nil, err
 	}

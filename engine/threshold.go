@@ -20,6 +20,7 @@ type validation struct {
 	p       []float32
 	y       []uint8
 	payoffs []payoff
+	losses  *pb.Losses // on them, if the model is a network
 }
 
 // A threshold must keep this many of the validation trades, and this share of them.

@@ -1199,20 +1199,21 @@ func (x *ForestSpec) GetBalanceClasses() bool {
 // A Variable Selection Network.
 type VsnSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The width of each input's embedding and of the hidden layers. Default 16;
-	// from 1 to 256.
+	// The width of each input's embedding and of the hidden layers. Default 8;
+	// from 2 to 256.
 	Width *int32 `protobuf:"varint,1,opt,name=width,proto3,oneof" json:"width,omitempty"`
-	// The most passes over the training rows. Default 30; from 1 to 1,000.
+	// The most epochs: passes over the training rows, of at most 32,768 rows each.
+	// Default 30; from 1 to 1,000.
 	Epochs *int32 `protobuf:"varint,2,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
-	// Stop after this many epochs without a lower validation loss. Default 3.
+	// Stop after this many epochs without a lower validation loss. Default 4.
 	Patience *int32 `protobuf:"varint,3,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
-	// Rows in a step. Default 256; from 1 to 65,536.
+	// Rows in a step, at most 65,536. Default: a 40th of the rows, from 16 to 256.
 	BatchSize *int32 `protobuf:"varint,4,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
-	// Default 0.003.
+	// Default 0.01; at most 1.
 	LearningRate *float64 `protobuf:"fixed64,5,opt,name=learning_rate,json=learningRate,proto3,oneof" json:"learning_rate,omitempty"`
-	// Decoupled weight decay. Default 0.01.
+	// Decoupled weight decay. Default: stronger for fewer rows, and at most 1.
 	WeightDecay *float64 `protobuf:"fixed64,6,opt,name=weight_decay,json=weightDecay,proto3,oneof" json:"weight_decay,omitempty"`
-	// The share of hidden units dropped in training. Default 0; below 1.
+	// The share of hidden units dropped in training. Default 0; at most 0.9.
 	Dropout *float64 `protobuf:"fixed64,7,opt,name=dropout,proto3,oneof" json:"dropout,omitempty"`
 	// Default: Adam.
 	Optimizer     Optimizer `protobuf:"varint,8,opt,name=optimizer,proto3,enum=metagate.v1.Optimizer" json:"optimizer,omitempty"`
