@@ -21,7 +21,7 @@ type Embedding struct {
 	hide   float32
 }
 
-// maxInput bounds numeric inputs, so that no finite weights near 1 overflow.
+// maxInput bounds numeric inputs, so that the layers after them do not overflow.
 const maxInput = 1e6
 
 // NewEmbedding declares an embedding. In training, a share of the categories,
@@ -35,7 +35,7 @@ func NewEmbedding(p *Params, levels []int, width int, hide float32) *Embedding {
 	}
 	e.table.weight = p.New(int(e.starts[len(levels)]), width, func(i int, random *rand.Rand) float32 {
 		if numeric[i/width] {
-			return Uniform(1)(i, random)
+			return Uniform(0.5)(i, random) // small beside the bias: a gentle slope suits weak signals
 		}
 		return 0
 	})

@@ -13,7 +13,8 @@
 //
 // A new operation takes its output from Tape.output, naming its inputs and a
 // function that adds to their gradients. That function captures no variables, or
-// it would be allocated; what else it needs goes in the output's saved fields.
+// it would be allocated; what else it needs goes in the output's saved fields. It
+// may overwrite the output's gradient, and hand it to an input with Tape.passOn.
 package nn
 
 import "math/rand/v2"

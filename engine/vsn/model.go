@@ -5,22 +5,17 @@ import (
 	"sync"
 
 	"github.com/metagate/metagate/engine/archive"
-	"github.com/metagate/metagate/engine/learn"
 	"github.com/metagate/metagate/engine/nn"
 )
 
-// A Model is a trained network. It implements [learn.Model].
+// A Model is a trained network. It implements learn.Model.
 type Model struct {
 	net     *network
 	weights *nn.Weights
 	losses  nn.Losses
 }
 
-var (
-	_ learn.Learner = Options{}
-
-	tapes = sync.Pool{New: func() any { return new(nn.Tape) }}
-)
+var tapes = sync.Pool{New: func() any { return new(nn.Tape) }}
 
 // Columns is the number of values in a row.
 func (m *Model) Columns() int { return len(m.net.shape.Levels) }

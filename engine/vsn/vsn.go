@@ -38,10 +38,11 @@ func Defaults() Options {
 }
 
 const (
-	maxWidth  = 256
-	maxLevels = 1 << 16 // summed over the columns, a numeric one counting 1
-	hideRate  = 1.0 / 32
-	passRows  = 32
+	maxWidth   = 256
+	maxColumns = 1024
+	maxLevels  = 1 << 16 // summed over the columns, a numeric one counting 1
+	hideRate   = 1.0 / 32
+	passRows   = 32
 )
 
 // Check reports the first option that is out of range.
@@ -56,6 +57,9 @@ func (o Options) Check() error {
 }
 
 func checkLevels(levels []int) error {
+	if len(levels) > maxColumns {
+		return fmt.Errorf("%d columns, want at most %d", len(levels), maxColumns)
+	}
 	total := 0
 	for j, n := range levels {
 		if n < 0 || max(1, n) > maxLevels-total {

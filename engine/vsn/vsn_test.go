@@ -98,6 +98,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"dropout":        func(o *Options, _ *learn.Data, _ []int32) { o.Dropout = 1 },
 		"epochs":         func(o *Options, _ *learn.Data, _ []int32) { o.Epochs = 0 },
 		"column 17":      func(_ *Options, d *learn.Data, _ []int32) { d.Levels[17] = maxLevels },
+		"1025 columns":   func(_ *Options, d *learn.Data, _ []int32) { *d = learn.Data{Levels: make([]int, 1025)} },
 		"validation row": func(_ *Options, _ *learn.Data, validation []int32) { validation[0] = 50 },
 	} {
 		o, d, validation := small(), table(50), []int32{0}
