@@ -7,3 +7,6 @@ plugins:
   - local: protoc-gen-go-grpc
     out: api
     opt: paths=source_relative
+  - local: [go, run, ./server/internal/openapi]
+    out: api
+    strategy: all

@@ -124,11 +124,7 @@ func fitInChild(ctx context.Context, u *Upload, command []string, settings engin
 	}
 	var feeding sync.WaitGroup
 	feeding.Go(func() {
-		err := gob.NewEncoder(stdin).Encode(order{u.encodedSpec, settings.Tries, settings.Trades})
-		if err == nil {
-			_, err = io.Copy(stdin, io.MultiReader(u.chunks(), strings.NewReader("\x00")))
-		}
-		if err != nil {
+		if u.feed(stdin, settings) != nil {
 			_ = stdin.Close() // which ends the child, if it has not ended
 		}
 	})
@@ -141,6 +137,15 @@ func fitInChild(ctx context.Context, u *Upload, command []string, settings engin
 		return nil, fmt.Errorf("the trainer ended with no result (%v) %.200q", exit, stderr.text)
 	}
 	return last.trained()
+}
+
+// feed writes a child's input.
+func (u *Upload) feed(stdin io.Writer, settings engine.TrainOptions) error {
+	if err := gob.NewEncoder(stdin).Encode(order{u.encodedSpec, settings.Tries, settings.Trades}); err != nil {
+		return err
+	}
+	_, err := io.Copy(stdin, io.MultiReader(u.chunks(), strings.NewReader("\x00")))
+	return err
 }
 
 func lastEvent(stdout io.Reader, progress func(string, float64)) (event, error) {
