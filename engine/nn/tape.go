@@ -11,6 +11,9 @@
 // side, each with its own weights and its own run of every row's columns. A row
 // gets the same bits whatever rows are beside it.
 //
+// A batch of sequences is stored step after step: step s of sequence b is row
+// s·batch + b.
+//
 // A new operation takes its output from Tape.output, naming its inputs and a
 // function that adds to their gradients. That function captures no variables, or
 // it would be allocated; what else it needs goes in the output's saved fields. It
