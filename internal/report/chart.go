@@ -130,6 +130,8 @@ func (c *chart) figure(w width, title, reading string) figure {
 	var svg strings.Builder
 	_, _ = canvas.WriteTo(&svg) // a Builder cannot fail
 	_, element, _ := strings.Cut(svg.String(), "<svg")
+	// An image must fill its rectangle, or it slips from under its axes.
+	element = strings.ReplaceAll(element, "<image ", `<image preserveAspectRatio="none" `)
 	f.Chart = template.HTML("<svg" + element) // vgsvg escapes all text
 	return f
 }

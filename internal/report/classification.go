@@ -49,7 +49,7 @@ func classification(title, lead string, c *pb.Classification, o outcomes) sectio
 	return newSection(title, lead,
 		roc.figure(third, "ROC", "The further above the diagonal, the better it ranks. The diagonal is a guess."),
 		precision.figure(third, "Precision and recall", "Its surest calls are on the left. The dashed line is a guess."),
-		calibration.figure(third, "Calibration", "On the diagonal, what it calls 60% likely happens 60% of the time."),
+		calibration.figure(third, "Calibration", "On the diagonal, what it calls 60% likely happens 60% of the time. The outer dots rest on few rows."),
 		confusion.figure(half, "Confusion matrix", "Rows are what it said, and columns what happened. Blue is right and red is wrong."),
 		scores.figure(half, "Scores", "A guess has a ROC-AUC of 0.5, and a coin a log loss of 0.6931; a lower loss is better."))
 }

@@ -14,12 +14,13 @@ var regimeColours = []colour{blue, orange, red, teal, 0x8a56c2, 0x8c6239, 0xe377
 
 func regimePath(path *pb.RegimePath) figure {
 	c := newTimeChart("close")
-	c.line("", faint, points(path.GetTime(), path.GetClose()))
+	prices, regimes := points(path.GetTime(), path.GetClose()), path.GetRegime()
+	c.line("", faint, prices)
 	for regime, hue := range regimeColours {
 		var within plotter.XYs
-		for i, r := range path.GetRegime()[:min(len(path.GetRegime()), len(path.GetTime()), len(path.GetClose()))] {
-			if int(r) == regime {
-				within = append(within, points(path.GetTime()[i:i+1], path.GetClose()[i:i+1])...)
+		for i := range min(len(prices), len(regimes)) {
+			if int(regimes[i]) == regime {
+				within = append(within, prices[i])
 			}
 		}
 		c.dots(fmt.Sprintf("regime %d", regime+1), hue, 1.8, within)
@@ -40,13 +41,13 @@ func losses(l *pb.Losses) figure {
 		return points(epochs, loss)
 	}
 	c := newChart("epoch", "loss")
-	c.X.Tick.Marker = plot.TickerFunc(wholeTicks)
+	c.X.Tick.Marker, c.height = plot.TickerFunc(wholeTicks), 200
 	c.line("training", grey, byEpoch(l.GetTraining()))
 	c.dots("", grey, 2.5, byEpoch(l.GetTraining()))
 	c.line("validation", blue, byEpoch(l.GetValidation()))
 	c.dots("", blue, 2.5, byEpoch(l.GetValidation()))
 	c.upright("weights kept", ink, float64(l.GetBestEpoch()))
-	return c.figure(half, "Loss per epoch", "Once the validation loss rises while the training loss falls, the network is learning noise.")
+	return c.figure(full, "Loss per epoch", "Once the validation loss rises while the training loss falls, the network is learning noise.")
 }
 
 func search(trials []*pb.Trial) figure {
@@ -58,5 +59,5 @@ func search(trials []*pb.Trial) figure {
 		}
 		t.add(settings, text(trial.GetMeasure()), number(fixed(trial.GetScore(), 4)))
 	}
-	return t.figure(half, "Settings tried", "Scored by purged cross-validation inside the fit. The chosen ones are in bold.")
+	return t.figure(full, "Settings tried", "Scored by purged cross-validation inside the fit. The chosen ones are in bold.")
 }

@@ -53,7 +53,11 @@ func unitsOf(spec *pb.Spec) units {
 // amount writes the return or the cost of one trade.
 func (u units) amount(r float64) string {
 	if u.ofPrice {
-		return strings.Replace(fmt.Sprintf("%.3g price units", r), "-", "−", 1)
+		sign := ""
+		if r < 0 {
+			sign = "−"
+		}
+		return fmt.Sprintf("%s%.4g price units", sign, math.Abs(r))
 	}
 	return fixed(r*1e4, 1) + " bps"
 }

@@ -73,9 +73,9 @@ func (g gate) breakEven() string {
 }
 
 func (g gate) equity() figure {
-	e, c := g.GetEquity(), newTimeChart("stakes gained")
+	e, c := g.GetEquity(), newTimeChart("gain, in multiples of the stake")
 	if g.ofPrice {
-		c.Y.Label.Text = "price units gained"
+		c.Y.Label.Text = "gain, in price units"
 	}
 	c.line("no filter", grey, points(e.GetTime(), e.GetUnfiltered()))
 	c.line("approved by the gate", blue, points(e.GetTime(), e.GetFiltered()))
@@ -168,8 +168,8 @@ const mostSymbols = 500
 
 func (g gate) breakdowns() []figure {
 	figures := []figure{
-		g.breakdown("By window", g.GetWindows(), "An edge should show in most windows. The hit rate is the share of approved trades that paid, "+
-			"drawn towards the overall share where trades are few; its 95% interval allows for overlapping trades."),
+		g.breakdown("By window", g.GetWindows(), "An edge should show in most windows. Sharpe is per opportunity. The hit rate is the share of approved "+
+			"trades that paid, drawn towards the overall share where trades are few; its 95% interval allows for overlapping trades."),
 		g.breakdown("By regime", g.GetRegimes(), "Regime 1 is the calmest. A useful gate approves more where the proposed trades do better."),
 	}
 	if len(g.GetSymbols()) < 2 {

@@ -37,11 +37,11 @@ func spread(format func(float64) string, mean, deviation float64) cell {
 }
 
 func clusters(m *pb.Importance) figure {
-	t := newTable("Cluster", "Inputs", "MDI", "Rise when shuffled")
+	t := newTable("", "Inputs", "MDI", "Rise when shuffled")
 	for k, c := range m.GetClusters() {
 		mdi := number(percent(c.GetMdi()))
 		mdi.blank = c.GetMdi() == 0
-		t.add(text(count(k+1)), text(list(c.GetFeatures())), mdi, spread(rise, c.GetPermutation(), c.GetPermutationDeviation()))
+		t.add(number(count(k+1)), text(list(c.GetFeatures())), mdi, spread(rise, c.GetPermutation(), c.GetPermutationDeviation()))
 	}
 	return t.figure(half, "Clusters of inputs",
 		"Correlated inputs stand in for each other, so each looks weak alone. Shuffling them together shows what they are worth.")
@@ -96,7 +96,7 @@ func byRegime(features []*pb.FeatureImportance, values func(*pb.FeatureImportanc
 		return newTable()
 	}
 	for regime := range values(features[0]) {
-		t.head = append(t.head, count(regime+1))
+		t.head = append(t.head, "Regime "+count(regime+1))
 	}
 	return t
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -67,16 +69,22 @@ func contract(c *pb.Contract) figure {
 	return t.figure(half, "Contract", "What a caller must send to get an answer.")
 }
 
-// asYAML writes a spec as a file that training would accept.
-func asYAML(spec *pb.Spec) (string, error) {
+// asYAML writes a spec as a file that training would accept, a block for each setting.
+func asYAML(spec *pb.Spec) (blocks []string, err error) {
 	encoded, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(spec)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	var settings any
+	var settings map[string]any
 	if err := json.Unmarshal(encoded, &settings); err != nil {
-		return "", err
+		return nil, err
 	}
-	encoded, err = yaml.Dump(settings)
-	return string(encoded), err
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		block, err := yaml.Dump(map[string]any{key: settings[key]})
+		if err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, string(block))
+	}
+	return blocks, nil
 }

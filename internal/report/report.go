@@ -101,7 +101,7 @@ type section struct {
 // newSection returns a section of those figures that have something to show.
 func newSection(title, lead string, figures ...figure) section {
 	return section{title, lead, slices.DeleteFunc(figures, func(f figure) bool {
-		return f.Chart == "" && len(f.Rows) == 0 && f.Code == ""
+		return f.Chart == "" && len(f.Rows) == 0 && len(f.Code) == 0
 	})}
 }
 
@@ -125,7 +125,7 @@ type figure struct {
 	Head []cell
 	Rows [][]cell
 
-	Code string
+	Code []string // in blocks that stay whole
 }
 
 // each returns f of every item.

@@ -24,7 +24,11 @@ func number(s string) cell { return cell{Text: s, blank: s == none} }
 
 // bar returns a cell that draws a value and its interval, on its column's scale.
 func bar(label string, value, low, high float64) cell {
-	return cell{Text: label, Bar: &extent{min(0, value), max(0, value), low, high}, blank: low == 0 && high == 0}
+	c := cell{Text: label, Bar: &extent{min(0, value), max(0, value), low, high}, blank: low == 0 && high == 0}
+	if value < 0 {
+		c.Class = "loss"
+	}
+	return c
 }
 
 // shaded returns a cell that is coloured by its value, on its table's scale.

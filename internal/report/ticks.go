@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -10,9 +11,9 @@ import (
 // mostTicks bounds the ticks on an axis.
 const mostTicks = 12
 
-// roundTicks marks about five multiples of 1, 2 or 5 times a power of ten.
+// roundTicks marks up to nine multiples of 1, 2 or 5 times a power of ten.
 func roundTicks(low, high float64) (ticks []plot.Tick) {
-	least := (high - low) / 6
+	least := (high - low) / 8
 	step := math.Pow(10, math.Floor(math.Log10(least)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if step < least {
@@ -27,7 +28,10 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 }
 
 // wholeTicks is roundTicks for something counted.
-func wholeTicks(low, high float64) []plot.Tick { return roundTicks(low, max(high, low+5)) }
+func wholeTicks(low, high float64) []plot.Tick {
+	ticks := roundTicks(low, max(high, low+5))
+	return slices.DeleteFunc(ticks, func(t plot.Tick) bool { return t.Value > high })
+}
 
 // calendarTicks marks round times in UTC, on an axis of Unix nanoseconds.
 func calendarTicks(low, high float64) (ticks []plot.Tick) {
