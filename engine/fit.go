@@ -235,7 +235,7 @@ func (f *fitted) tooFew(ex *examples, n int, what string, reach int) error {
 func unlearnable(labels string, err error) error {
 	switch {
 	case errors.Is(err, learn.ErrOneClass):
-		return invalid("the %s are of %w, so there is nothing to learn", labels, err)
+		return invalid("the %s are of %w, so there is nothing to learn", labels, learn.ErrOneClass)
 	case errors.Is(err, learn.ErrNoRows):
 		return invalid("%w: purging leaves none of the %s", errTooLittleHistory, labels)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine/archive"
 	"github.com/metagate/metagate/engine/forest"
@@ -93,8 +95,17 @@ func (f *fitted) fitJudge(ctx context.Context, l *metaLesson, fitter learn.Fitte
 			return j, nil, err
 		}
 	}
-	j.model, err = fitter(ctx, l.all(), nil, f.seed(1))
-	return j, held, err
+	if model, err = fitter(ctx, l.all(), nil, f.seed(1)); err != nil {
+		return j, nil, err
+	}
+	// No labels are left to calibrate the second model with. It takes over the first
+	// one's calibration, once its logits are moved to the same mean and deviation.
+	if _, mean, deviation := l.logits(model); deviation > 0 && held.logitDeviation > 0 {
+		c := &j.calibration
+		slope := c.Slope * held.logitDeviation / deviation
+		j.model, c.Slope, c.Intercept = model, slope, c.Intercept+c.Slope*held.logitMean-slope*mean
+	}
+	return j, held, nil
 }
 
 // minSlope keeps a model's ranking of trades when validation finds no skill in it,
@@ -103,23 +114,24 @@ const minSlope = 0.02
 
 // judge calibrates a model on the Test rows, and chooses its threshold on them.
 func (l *metaLesson) judge(model learn.Model, spec *pb.ThresholdSpec) (judge, *validation) {
-	lo, columns := int(l.Test[0]), len(l.Levels)
-	v := &validation{p: make([]float32, len(l.Test)), y: l.Y[lo:], payoffs: l.payoffs}
-	parallel.Ranges(len(v.p), chunk, func(from, to int) { model.Predict(v.p[from:to], l.X[(lo+from)*columns:(lo+to)*columns]) })
-
-	var mean float64
-	logits := each(v.p, func(p *float32) float32 { return score.Logit(*p) })
-	for _, logit := range logits {
-		mean += float64(logit) / float64(len(logits))
-	}
+	v := &validation{y: l.Y[l.Test[0]:], payoffs: l.payoffs}
+	var logits []float32
+	logits, v.logitMean, v.logitDeviation = l.logits(model)
 	c := score.FitCalibration(logits, v.y, nil)
 	if c.Slope < minSlope {
-		c = score.Calibration{Slope: minSlope, Intercept: c.Intercept + (c.Slope-minSlope)*mean}
+		c = score.Calibration{Slope: minSlope, Intercept: c.Intercept + (c.Slope-minSlope)*v.logitMean}
 	}
-	for i, logit := range logits {
-		v.p[i] = c.Probability(logit)
-	}
+	v.p = each(logits, func(logit *float32) float32 { return c.Probability(*logit) })
 	return judge{model, c, v.threshold(spec)}, v
+}
+
+// logits returns a model's logits on the Test rows, with their mean and deviation.
+func (l *metaLesson) logits(model learn.Model) (logits []float32, mean, deviation float64) {
+	p, x := make([]float32, len(l.Test)), l.X[int(l.Test[0])*len(l.Levels):]
+	parallel.Ranges(len(p), chunk, func(lo, hi int) { model.Predict(p[lo:hi], x[lo*len(l.Levels):hi*len(l.Levels)]) })
+	logits = each(p, func(p *float32) float32 { return score.Logit(*p) })
+	mean, deviation = stat.PopMeanStdDev(each(logits, func(logit *float32) float64 { return float64(*logit) }), nil)
+	return logits, mean, deviation
 }
 
 // oneInput is a model that trusts one standardised input: the higher, the likelier.

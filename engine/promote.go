@@ -49,6 +49,11 @@ func breaks(candidate, live *pb.Profile) string {
 	case len(next.GetSymbols()) > 0 && len(now.GetSymbols()) == 0:
 		return "it answers only for the symbols that it was trained on"
 	}
+	// A pool loses a symbol now and then, as one is delisted; losing all is a mix-up.
+	kept := func(symbol string) bool { return slices.Contains(next.GetSymbols(), symbol) }
+	if len(next.GetSymbols()) > 0 && !slices.ContainsFunc(now.GetSymbols(), kept) {
+		return fmt.Sprintf("it does not know the symbol %q, or any other of the live version's", now.GetSymbols()[0])
+	}
 	for _, name := range next.GetColumns() {
 		if !slices.Contains(now.GetColumns(), name) {
 			return fmt.Sprintf("it needs the column %q", name)

@@ -20,7 +20,9 @@ type validation struct {
 	p       []float32
 	y       []uint8
 	payoffs []payoff
-	losses  *pb.Losses // on them, if the model is a network
+	// How the uncalibrated model did on them.
+	logitMean, logitDeviation float64
+	losses                    *pb.Losses // if it is a network
 }
 
 // A threshold must keep this many of the validation trades, and this share of them.

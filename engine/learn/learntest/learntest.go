@@ -226,7 +226,7 @@ func (s suite) ignoresBatching(t *testing.T) {
 }
 
 func (s suite) doesNotAllocate(t *testing.T) {
-	if racing {
+	if Racing {
 		t.Skip("the race detector allocates")
 	}
 	for _, n := range []int{1, 100} {

@@ -2,4 +2,4 @@
 
 package learntest
 
-const racing = false
+const Racing = false

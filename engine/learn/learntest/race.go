@@ -2,5 +2,5 @@
 
 package learntest
 
-// racing says that the race detector is on. It makes sync.Pool drop its items.
-const racing = true
+// Racing says that the race detector is on. It makes sync.Pool drop its items.
+const Racing = true
