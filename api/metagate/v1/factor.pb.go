@@ -21,9 +21,97 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// FactorSpec.
+// Ways to fit a linear model.
+type Regression int32
+
+const (
+	// The default: ridge.
+	Regression_REGRESSION_UNSPECIFIED Regression = 0
+	// Least squares; of many solutions, the one of least norm.
+	Regression_REGRESSION_LEAST_SQUARES Regression = 1
+	// Least squares with a penalty on the squared loadings.
+	Regression_REGRESSION_RIDGE Regression = 2
+	// Least squares with a penalty on the absolute loadings, which sets some to 0.
+	Regression_REGRESSION_LASSO Regression = 3
+	// Least absolute deviations, which outliers in the target barely move.
+	Regression_REGRESSION_LEAST_ABSOLUTE Regression = 4
+	// Mini-batch gradient descent, stopped at the best validation epoch.
+	Regression_REGRESSION_GRADIENT_DESCENT Regression = 5
+)
+
+// Enum value maps for Regression.
+var (
+	Regression_name = map[int32]string{
+		0: "REGRESSION_UNSPECIFIED",
+		1: "REGRESSION_LEAST_SQUARES",
+		2: "REGRESSION_RIDGE",
+		3: "REGRESSION_LASSO",
+		4: "REGRESSION_LEAST_ABSOLUTE",
+		5: "REGRESSION_GRADIENT_DESCENT",
+	}
+	Regression_value = map[string]int32{
+		"REGRESSION_UNSPECIFIED":      0,
+		"REGRESSION_LEAST_SQUARES":    1,
+		"REGRESSION_RIDGE":            2,
+		"REGRESSION_LASSO":            3,
+		"REGRESSION_LEAST_ABSOLUTE":   4,
+		"REGRESSION_GRADIENT_DESCENT": 5,
+	}
+)
+
+func (x Regression) Enum() *Regression {
+	p := new(Regression)
+	*p = x
+	return p
+}
+
+func (x Regression) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Regression) Descriptor() protoreflect.EnumDescriptor {
+	return file_metagate_v1_factor_proto_enumTypes[0].Descriptor()
+}
+
+func (Regression) Type() protoreflect.EnumType {
+	return &file_metagate_v1_factor_proto_enumTypes[0]
+}
+
+func (x Regression) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Regression.Descriptor instead.
+func (Regression) EnumDescriptor() ([]byte, []int) {
+	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{0}
+}
+
+// A linear regression of `Spec.target` on `Spec.features`, or of an asset's daily
+// excess return on factors.
 type FactorSpec struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Default: ridge.
+	Method Regression `protobuf:"varint,1,opt,name=method,proto3,enum=metagate.v1.Regression" json:"method,omitempty"`
+	// For ridge and the lasso: a fixed penalty, as scikit-learn's alpha. Default:
+	// the best of 100 by time-ordered cross-validation.
+	Penalty *float64 `protobuf:"fixed64,2,opt,name=penalty,proto3,oneof" json:"penalty,omitempty"`
+	// For ridge: choose the penalty by the closed-form leave-one-out error.
+	LeaveOneOut bool `protobuf:"varint,3,opt,name=leave_one_out,json=leaveOneOut,proto3" json:"leave_one_out,omitempty"`
+	// For ridge and the lasso: shrink alpha too.
+	PenalizeIntercept bool `protobuf:"varint,4,opt,name=penalize_intercept,json=penalizeIntercept,proto3" json:"penalize_intercept,omitempty"`
+	// For ridge and the lasso: penalise loadings in their own units. Default: per
+	// deviation of their factor, so that units do not matter.
+	RawUnits bool `protobuf:"varint,5,opt,name=raw_units,json=rawUnits,proto3" json:"raw_units,omitempty"`
+	// The lags of the Newey-West errors, at most 10,000. Default: 4(T/100)^(2/9)
+	// for T periods.
+	Lags *int32 `protobuf:"varint,6,opt,name=lags,proto3,oneof" json:"lags,omitempty"`
+	// For gradient descent: the most epochs. Default 200; from 1 to 10,000.
+	Epochs *int32 `protobuf:"varint,7,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
+	// For gradient descent: the rows in a step. Default 64.
+	BatchSize *int32 `protobuf:"varint,8,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
+	// For gradient descent: the step on standardised features, times their number
+	// plus one. Default 0.05; at most 1.
+	LearningRate  *float64 `protobuf:"fixed64,9,opt,name=learning_rate,json=learningRate,proto3,oneof" json:"learning_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -58,9 +146,101 @@ func (*FactorSpec) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{0}
 }
 
-// FactorReport.
+func (x *FactorSpec) GetMethod() Regression {
+	if x != nil {
+		return x.Method
+	}
+	return Regression_REGRESSION_UNSPECIFIED
+}
+
+func (x *FactorSpec) GetPenalty() float64 {
+	if x != nil && x.Penalty != nil {
+		return *x.Penalty
+	}
+	return 0
+}
+
+func (x *FactorSpec) GetLeaveOneOut() bool {
+	if x != nil {
+		return x.LeaveOneOut
+	}
+	return false
+}
+
+func (x *FactorSpec) GetPenalizeIntercept() bool {
+	if x != nil {
+		return x.PenalizeIntercept
+	}
+	return false
+}
+
+func (x *FactorSpec) GetRawUnits() bool {
+	if x != nil {
+		return x.RawUnits
+	}
+	return false
+}
+
+func (x *FactorSpec) GetLags() int32 {
+	if x != nil && x.Lags != nil {
+		return *x.Lags
+	}
+	return 0
+}
+
+func (x *FactorSpec) GetEpochs() int32 {
+	if x != nil && x.Epochs != nil {
+		return *x.Epochs
+	}
+	return 0
+}
+
+func (x *FactorSpec) GetBatchSize() int32 {
+	if x != nil && x.BatchSize != nil {
+		return *x.BatchSize
+	}
+	return 0
+}
+
+func (x *FactorSpec) GetLearningRate() float64 {
+	if x != nil && x.LearningRate != nil {
+		return *x.LearningRate
+	}
+	return 0
+}
+
+// The evidence for a factor model. Estimates are the stored model's.
 type FactorReport struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The intercept, per row.
+	Alpha *Loading `protobuf:"bytes,1,opt,name=alpha,proto3" json:"alpha,omitempty"`
+	// The slope on each feature.
+	Loadings []*Loading `protobuf:"bytes,2,rep,name=loadings,proto3" json:"loadings,omitempty"`
+	// One less the walk-forward squared error over the baseline's. The baseline
+	// predicts the mean of the earlier rows.
+	OutOfSampleR2 float64 `protobuf:"fixed64,3,opt,name=out_of_sample_r2,json=outOfSampleR2,proto3" json:"out_of_sample_r2,omitempty"`
+	// For comparison only: R² on the rows that the model was trained on.
+	TrainingR2 float64 `protobuf:"fixed64,4,opt,name=training_r2,json=trainingR2,proto3" json:"training_r2,omitempty"`
+	// The root mean squared walk-forward error.
+	Rmse float64 `protobuf:"fixed64,5,opt,name=rmse,proto3" json:"rmse,omitempty"`
+	// That of the baseline.
+	BaselineRmse float64 `protobuf:"fixed64,6,opt,name=baseline_rmse,json=baselineRmse,proto3" json:"baseline_rmse,omitempty"`
+	// The chance of beating the baseline by this much with no skill. Production
+	// needs less than 0.05.
+	PValue float64 `protobuf:"fixed64,7,opt,name=p_value,json=pValue,proto3" json:"p_value,omitempty"`
+	// The number of walk-forward rows.
+	TestRows int32 `protobuf:"varint,8,opt,name=test_rows,json=testRows,proto3" json:"test_rows,omitempty"`
+	// The penalty of ridge or the lasso.
+	Penalty float64 `protobuf:"fixed64,9,opt,name=penalty,proto3" json:"penalty,omitempty"`
+	// The validation root mean squared error (y) against the penalty (x), unless
+	// the penalty was given.
+	PenaltyErrors *Curve `protobuf:"bytes,10,opt,name=penalty_errors,json=penaltyErrors,proto3" json:"penalty_errors,omitempty"`
+	// The mean squared error by epoch, for gradient descent.
+	Losses *Losses `protobuf:"bytes,11,opt,name=losses,proto3" json:"losses,omitempty"`
+	// Features that are constant or are linear combinations of each other.
+	Dependent []string `protobuf:"bytes,12,rep,name=dependent,proto3" json:"dependent,omitempty"`
+	// The lags of the Newey-West errors.
+	Lags          int32 `protobuf:"varint,13,opt,name=lags,proto3" json:"lags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,16 +275,196 @@ func (*FactorReport) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{1}
 }
 
-// FactorPredictions.
+func (x *FactorReport) GetAlpha() *Loading {
+	if x != nil {
+		return x.Alpha
+	}
+	return nil
+}
+
+func (x *FactorReport) GetLoadings() []*Loading {
+	if x != nil {
+		return x.Loadings
+	}
+	return nil
+}
+
+func (x *FactorReport) GetOutOfSampleR2() float64 {
+	if x != nil {
+		return x.OutOfSampleR2
+	}
+	return 0
+}
+
+func (x *FactorReport) GetTrainingR2() float64 {
+	if x != nil {
+		return x.TrainingR2
+	}
+	return 0
+}
+
+func (x *FactorReport) GetRmse() float64 {
+	if x != nil {
+		return x.Rmse
+	}
+	return 0
+}
+
+func (x *FactorReport) GetBaselineRmse() float64 {
+	if x != nil {
+		return x.BaselineRmse
+	}
+	return 0
+}
+
+func (x *FactorReport) GetPValue() float64 {
+	if x != nil {
+		return x.PValue
+	}
+	return 0
+}
+
+func (x *FactorReport) GetTestRows() int32 {
+	if x != nil {
+		return x.TestRows
+	}
+	return 0
+}
+
+func (x *FactorReport) GetPenalty() float64 {
+	if x != nil {
+		return x.Penalty
+	}
+	return 0
+}
+
+func (x *FactorReport) GetPenaltyErrors() *Curve {
+	if x != nil {
+		return x.PenaltyErrors
+	}
+	return nil
+}
+
+func (x *FactorReport) GetLosses() *Losses {
+	if x != nil {
+		return x.Losses
+	}
+	return nil
+}
+
+func (x *FactorReport) GetDependent() []string {
+	if x != nil {
+		return x.Dependent
+	}
+	return nil
+}
+
+func (x *FactorReport) GetLags() int32 {
+	if x != nil {
+		return x.Lags
+	}
+	return 0
+}
+
+// One coefficient of a regression.
+type Loading struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The factor, or "alpha".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The coefficient.
+	Estimate float64 `protobuf:"fixed64,2,opt,name=estimate,proto3" json:"estimate,omitempty"`
+	// Its Newey-West standard error.
+	StandardError float64 `protobuf:"fixed64,3,opt,name=standard_error,json=standardError,proto3" json:"standard_error,omitempty"`
+	// The estimate over its error, or 0 if that is 0.
+	TStatistic float64 `protobuf:"fixed64,4,opt,name=t_statistic,json=tStatistic,proto3" json:"t_statistic,omitempty"`
+	// The estimate times the factor's mean: its part of the target's mean.
+	Contribution  float64 `protobuf:"fixed64,5,opt,name=contribution,proto3" json:"contribution,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Loading) Reset() {
+	*x = Loading{}
+	mi := &file_metagate_v1_factor_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Loading) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Loading) ProtoMessage() {}
+
+func (x *Loading) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_factor_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Loading.ProtoReflect.Descriptor instead.
+func (*Loading) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Loading) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Loading) GetEstimate() float64 {
+	if x != nil {
+		return x.Estimate
+	}
+	return 0
+}
+
+func (x *Loading) GetStandardError() float64 {
+	if x != nil {
+		return x.StandardError
+	}
+	return 0
+}
+
+func (x *Loading) GetTStatistic() float64 {
+	if x != nil {
+		return x.TStatistic
+	}
+	return 0
+}
+
+func (x *Loading) GetContribution() float64 {
+	if x != nil {
+		return x.Contribution
+	}
+	return 0
+}
+
+// A factor model's answers, one for each row, or for each date that an asset's
+// bars share with the factors.
 type FactorPredictions struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In Unix nanoseconds, if the rows have times.
+	Time []int64 `protobuf:"fixed64,1,rep,packed,name=time,proto3" json:"time,omitempty"`
+	// The instrument, if the rows have one.
+	Symbol []string `protobuf:"bytes,2,rep,name=symbol,proto3" json:"symbol,omitempty"`
+	// The expected target; NaN where a feature is missing.
+	Prediction    []float64 `protobuf:"fixed64,3,rep,packed,name=prediction,proto3" json:"prediction,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FactorPredictions) Reset() {
 	*x = FactorPredictions{}
-	mi := &file_metagate_v1_factor_proto_msgTypes[2]
+	mi := &file_metagate_v1_factor_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -116,7 +476,7 @@ func (x *FactorPredictions) String() string {
 func (*FactorPredictions) ProtoMessage() {}
 
 func (x *FactorPredictions) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_factor_proto_msgTypes[2]
+	mi := &file_metagate_v1_factor_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -129,19 +489,50 @@ func (x *FactorPredictions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FactorPredictions.ProtoReflect.Descriptor instead.
 func (*FactorPredictions) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{3}
 }
 
-// Attribution.
+func (x *FactorPredictions) GetTime() []int64 {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *FactorPredictions) GetSymbol() []string {
+	if x != nil {
+		return x.Symbol
+	}
+	return nil
+}
+
+func (x *FactorPredictions) GetPrediction() []float64 {
+	if x != nil {
+		return x.Prediction
+	}
+	return nil
+}
+
+// A least-squares regression of a strategy's daily gain on the same day's factors.
 type Attribution struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The dates that the strategy shares with the factors.
+	Days int32 `protobuf:"varint,1,opt,name=days,proto3" json:"days,omitempty"`
+	// The mean gain on those dates: the sum of the contributions below.
+	MeanReturn float64 `protobuf:"fixed64,2,opt,name=mean_return,json=meanReturn,proto3" json:"mean_return,omitempty"`
+	// The daily gain that no factor explains.
+	Alpha *Loading `protobuf:"bytes,3,opt,name=alpha,proto3" json:"alpha,omitempty"`
+	// The exposure to each factor.
+	Exposures []*Loading `protobuf:"bytes,4,rep,name=exposures,proto3" json:"exposures,omitempty"`
+	// The share of the gain's variance that the factors explain.
+	R2            float64 `protobuf:"fixed64,5,opt,name=r2,proto3" json:"r2,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Attribution) Reset() {
 	*x = Attribution{}
-	mi := &file_metagate_v1_factor_proto_msgTypes[3]
+	mi := &file_metagate_v1_factor_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +544,7 @@ func (x *Attribution) String() string {
 func (*Attribution) ProtoMessage() {}
 
 func (x *Attribution) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_factor_proto_msgTypes[3]
+	mi := &file_metagate_v1_factor_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,19 +557,111 @@ func (x *Attribution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribution.ProtoReflect.Descriptor instead.
 func (*Attribution) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{3}
+	return file_metagate_v1_factor_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Attribution) GetDays() int32 {
+	if x != nil {
+		return x.Days
+	}
+	return 0
+}
+
+func (x *Attribution) GetMeanReturn() float64 {
+	if x != nil {
+		return x.MeanReturn
+	}
+	return 0
+}
+
+func (x *Attribution) GetAlpha() *Loading {
+	if x != nil {
+		return x.Alpha
+	}
+	return nil
+}
+
+func (x *Attribution) GetExposures() []*Loading {
+	if x != nil {
+		return x.Exposures
+	}
+	return nil
+}
+
+func (x *Attribution) GetR2() float64 {
+	if x != nil {
+		return x.R2
+	}
+	return 0
 }
 
 var File_metagate_v1_factor_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_factor_proto_rawDesc = "" +
 	"\n" +
-	"\x18metagate/v1/factor.proto\x12\vmetagate.v1\"\f\n" +
+	"\x18metagate/v1/factor.proto\x12\vmetagate.v1\x1a\x18metagate/v1/curves.proto\"\x91\x03\n" +
 	"\n" +
-	"FactorSpec\"\x0e\n" +
-	"\fFactorReport\"\x13\n" +
-	"\x11FactorPredictions\"\r\n" +
-	"\vAttributionB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
+	"FactorSpec\x12/\n" +
+	"\x06method\x18\x01 \x01(\x0e2\x17.metagate.v1.RegressionR\x06method\x12\x1d\n" +
+	"\apenalty\x18\x02 \x01(\x01H\x00R\apenalty\x88\x01\x01\x12\"\n" +
+	"\rleave_one_out\x18\x03 \x01(\bR\vleaveOneOut\x12-\n" +
+	"\x12penalize_intercept\x18\x04 \x01(\bR\x11penalizeIntercept\x12\x1b\n" +
+	"\traw_units\x18\x05 \x01(\bR\brawUnits\x12\x17\n" +
+	"\x04lags\x18\x06 \x01(\x05H\x01R\x04lags\x88\x01\x01\x12\x1b\n" +
+	"\x06epochs\x18\a \x01(\x05H\x02R\x06epochs\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"batch_size\x18\b \x01(\x05H\x03R\tbatchSize\x88\x01\x01\x12(\n" +
+	"\rlearning_rate\x18\t \x01(\x01H\x04R\flearningRate\x88\x01\x01B\n" +
+	"\n" +
+	"\b_penaltyB\a\n" +
+	"\x05_lagsB\t\n" +
+	"\a_epochsB\r\n" +
+	"\v_batch_sizeB\x10\n" +
+	"\x0e_learning_rate\"\xd9\x03\n" +
+	"\fFactorReport\x12*\n" +
+	"\x05alpha\x18\x01 \x01(\v2\x14.metagate.v1.LoadingR\x05alpha\x120\n" +
+	"\bloadings\x18\x02 \x03(\v2\x14.metagate.v1.LoadingR\bloadings\x12'\n" +
+	"\x10out_of_sample_r2\x18\x03 \x01(\x01R\routOfSampleR2\x12\x1f\n" +
+	"\vtraining_r2\x18\x04 \x01(\x01R\n" +
+	"trainingR2\x12\x12\n" +
+	"\x04rmse\x18\x05 \x01(\x01R\x04rmse\x12#\n" +
+	"\rbaseline_rmse\x18\x06 \x01(\x01R\fbaselineRmse\x12\x17\n" +
+	"\ap_value\x18\a \x01(\x01R\x06pValue\x12\x1b\n" +
+	"\ttest_rows\x18\b \x01(\x05R\btestRows\x12\x18\n" +
+	"\apenalty\x18\t \x01(\x01R\apenalty\x129\n" +
+	"\x0epenalty_errors\x18\n" +
+	" \x01(\v2\x12.metagate.v1.CurveR\rpenaltyErrors\x12+\n" +
+	"\x06losses\x18\v \x01(\v2\x13.metagate.v1.LossesR\x06losses\x12\x1c\n" +
+	"\tdependent\x18\f \x03(\tR\tdependent\x12\x12\n" +
+	"\x04lags\x18\r \x01(\x05R\x04lags\"\xa5\x01\n" +
+	"\aLoading\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bestimate\x18\x02 \x01(\x01R\bestimate\x12%\n" +
+	"\x0estandard_error\x18\x03 \x01(\x01R\rstandardError\x12\x1f\n" +
+	"\vt_statistic\x18\x04 \x01(\x01R\n" +
+	"tStatistic\x12\"\n" +
+	"\fcontribution\x18\x05 \x01(\x01R\fcontribution\"_\n" +
+	"\x11FactorPredictions\x12\x12\n" +
+	"\x04time\x18\x01 \x03(\x10R\x04time\x12\x16\n" +
+	"\x06symbol\x18\x02 \x03(\tR\x06symbol\x12\x1e\n" +
+	"\n" +
+	"prediction\x18\x03 \x03(\x01R\n" +
+	"prediction\"\xb2\x01\n" +
+	"\vAttribution\x12\x12\n" +
+	"\x04days\x18\x01 \x01(\x05R\x04days\x12\x1f\n" +
+	"\vmean_return\x18\x02 \x01(\x01R\n" +
+	"meanReturn\x12*\n" +
+	"\x05alpha\x18\x03 \x01(\v2\x14.metagate.v1.LoadingR\x05alpha\x122\n" +
+	"\texposures\x18\x04 \x03(\v2\x14.metagate.v1.LoadingR\texposures\x12\x0e\n" +
+	"\x02r2\x18\x05 \x01(\x01R\x02r2*\xb2\x01\n" +
+	"\n" +
+	"Regression\x12\x1a\n" +
+	"\x16REGRESSION_UNSPECIFIED\x10\x00\x12\x1c\n" +
+	"\x18REGRESSION_LEAST_SQUARES\x10\x01\x12\x14\n" +
+	"\x10REGRESSION_RIDGE\x10\x02\x12\x14\n" +
+	"\x10REGRESSION_LASSO\x10\x03\x12\x1d\n" +
+	"\x19REGRESSION_LEAST_ABSOLUTE\x10\x04\x12\x1f\n" +
+	"\x1bREGRESSION_GRADIENT_DESCENT\x10\x05B9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
 
 var (
 	file_metagate_v1_factor_proto_rawDescOnce sync.Once
@@ -192,19 +675,31 @@ func file_metagate_v1_factor_proto_rawDescGZIP() []byte {
 	return file_metagate_v1_factor_proto_rawDescData
 }
 
-var file_metagate_v1_factor_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_metagate_v1_factor_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_metagate_v1_factor_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_metagate_v1_factor_proto_goTypes = []any{
-	(*FactorSpec)(nil),        // 0: metagate.v1.FactorSpec
-	(*FactorReport)(nil),      // 1: metagate.v1.FactorReport
-	(*FactorPredictions)(nil), // 2: metagate.v1.FactorPredictions
-	(*Attribution)(nil),       // 3: metagate.v1.Attribution
+	(Regression)(0),           // 0: metagate.v1.Regression
+	(*FactorSpec)(nil),        // 1: metagate.v1.FactorSpec
+	(*FactorReport)(nil),      // 2: metagate.v1.FactorReport
+	(*Loading)(nil),           // 3: metagate.v1.Loading
+	(*FactorPredictions)(nil), // 4: metagate.v1.FactorPredictions
+	(*Attribution)(nil),       // 5: metagate.v1.Attribution
+	(*Curve)(nil),             // 6: metagate.v1.Curve
+	(*Losses)(nil),            // 7: metagate.v1.Losses
 }
 var file_metagate_v1_factor_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0, // 0: metagate.v1.FactorSpec.method:type_name -> metagate.v1.Regression
+	3, // 1: metagate.v1.FactorReport.alpha:type_name -> metagate.v1.Loading
+	3, // 2: metagate.v1.FactorReport.loadings:type_name -> metagate.v1.Loading
+	6, // 3: metagate.v1.FactorReport.penalty_errors:type_name -> metagate.v1.Curve
+	7, // 4: metagate.v1.FactorReport.losses:type_name -> metagate.v1.Losses
+	3, // 5: metagate.v1.Attribution.alpha:type_name -> metagate.v1.Loading
+	3, // 6: metagate.v1.Attribution.exposures:type_name -> metagate.v1.Loading
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_factor_proto_init() }
@@ -212,18 +707,21 @@ func file_metagate_v1_factor_proto_init() {
 	if File_metagate_v1_factor_proto != nil {
 		return
 	}
+	file_metagate_v1_curves_proto_init()
+	file_metagate_v1_factor_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_factor_proto_rawDesc), len(file_metagate_v1_factor_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   4,
+			NumEnums:      1,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_metagate_v1_factor_proto_goTypes,
 		DependencyIndexes: file_metagate_v1_factor_proto_depIdxs,
+		EnumInfos:         file_metagate_v1_factor_proto_enumTypes,
 		MessageInfos:      file_metagate_v1_factor_proto_msgTypes,
 	}.Build()
 	File_metagate_v1_factor_proto = out.File

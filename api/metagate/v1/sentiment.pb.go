@@ -21,9 +21,87 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// SentimentSpec.
+// The classifiers of texts.
+type TextClassifier int32
+
+const (
+	// The default: the best by validation.
+	TextClassifier_TEXT_CLASSIFIER_UNSPECIFIED TextClassifier = 0
+	// A linear model on word n-grams.
+	TextClassifier_TEXT_CLASSIFIER_NGRAMS TextClassifier = 1
+	// A hidden Markov model of each class's words.
+	TextClassifier_TEXT_CLASSIFIER_DISCRETE_HMM TextClassifier = 2
+	// A Gaussian hidden Markov model of each class's word vectors.
+	TextClassifier_TEXT_CLASSIFIER_GAUSSIAN_HMM TextClassifier = 3
+	// An LSTM over word vectors.
+	TextClassifier_TEXT_CLASSIFIER_LSTM TextClassifier = 4
+	// A weighted sum of the scores of the others.
+	TextClassifier_TEXT_CLASSIFIER_BLEND TextClassifier = 5
+)
+
+// Enum value maps for TextClassifier.
+var (
+	TextClassifier_name = map[int32]string{
+		0: "TEXT_CLASSIFIER_UNSPECIFIED",
+		1: "TEXT_CLASSIFIER_NGRAMS",
+		2: "TEXT_CLASSIFIER_DISCRETE_HMM",
+		3: "TEXT_CLASSIFIER_GAUSSIAN_HMM",
+		4: "TEXT_CLASSIFIER_LSTM",
+		5: "TEXT_CLASSIFIER_BLEND",
+	}
+	TextClassifier_value = map[string]int32{
+		"TEXT_CLASSIFIER_UNSPECIFIED":  0,
+		"TEXT_CLASSIFIER_NGRAMS":       1,
+		"TEXT_CLASSIFIER_DISCRETE_HMM": 2,
+		"TEXT_CLASSIFIER_GAUSSIAN_HMM": 3,
+		"TEXT_CLASSIFIER_LSTM":         4,
+		"TEXT_CLASSIFIER_BLEND":        5,
+	}
+)
+
+func (x TextClassifier) Enum() *TextClassifier {
+	p := new(TextClassifier)
+	*p = x
+	return p
+}
+
+func (x TextClassifier) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TextClassifier) Descriptor() protoreflect.EnumDescriptor {
+	return file_metagate_v1_sentiment_proto_enumTypes[0].Descriptor()
+}
+
+func (TextClassifier) Type() protoreflect.EnumType {
+	return &file_metagate_v1_sentiment_proto_enumTypes[0]
+}
+
+func (x TextClassifier) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TextClassifier.Descriptor instead.
+func (TextClassifier) EnumDescriptor() ([]byte, []int) {
+	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{0}
+}
+
+// A classifier of the column `text` by the column `label`: negative, neutral or
+// positive.
 type SentimentSpec struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The one classifier to train. Default: train all, and keep the best of them or
+	// their blend, by validation.
+	Classifier TextClassifier `protobuf:"varint,1,opt,name=classifier,proto3,enum=metagate.v1.TextClassifier" json:"classifier,omitempty"`
+	// The hidden states of each class's hidden Markov models. Default 2; from 1 to 16.
+	States *int32 `protobuf:"varint,2,opt,name=states,proto3,oneof" json:"states,omitempty"`
+	// The count added to every word in each state of the discrete hidden Markov
+	// models. Default 0.3; from 0.001 to 1,000. Laplace's rule is 1.
+	Smoothing *float64 `protobuf:"fixed64,3,opt,name=smoothing,proto3,oneof" json:"smoothing,omitempty"`
+	// The width of the LSTM's state. Default 32; from 2 to 256.
+	Width *int32 `protobuf:"varint,4,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	// The most epochs of the LSTM. Default 20; from 1 to 1,000.
+	Epochs        *int32 `protobuf:"varint,5,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -58,9 +136,60 @@ func (*SentimentSpec) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{0}
 }
 
-// SentimentReport.
+func (x *SentimentSpec) GetClassifier() TextClassifier {
+	if x != nil {
+		return x.Classifier
+	}
+	return TextClassifier_TEXT_CLASSIFIER_UNSPECIFIED
+}
+
+func (x *SentimentSpec) GetStates() int32 {
+	if x != nil && x.States != nil {
+		return *x.States
+	}
+	return 0
+}
+
+func (x *SentimentSpec) GetSmoothing() float64 {
+	if x != nil && x.Smoothing != nil {
+		return *x.Smoothing
+	}
+	return 0
+}
+
+func (x *SentimentSpec) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *SentimentSpec) GetEpochs() int32 {
+	if x != nil && x.Epochs != nil {
+		return *x.Epochs
+	}
+	return 0
+}
+
+// The evidence for a sentiment model, from texts that were held out of training.
 type SentimentReport struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The classifier that the version holds.
+	Chosen TextClassifier `protobuf:"varint,1,opt,name=chosen,proto3,enum=metagate.v1.TextClassifier" json:"chosen,omitempty"`
+	// Each classifier that was trained.
+	Scores []*TextScore `protobuf:"bytes,2,rep,name=scores,proto3" json:"scores,omitempty"`
+	// The accuracy of always giving the commonest label of the training texts.
+	BaselineAccuracy float64 `protobuf:"fixed64,3,opt,name=baseline_accuracy,json=baselineAccuracy,proto3" json:"baseline_accuracy,omitempty"`
+	// The chance of beating that baseline by this much with no skill. Production
+	// needs less than 0.05.
+	PValue float64 `protobuf:"fixed64,4,opt,name=p_value,json=pValue,proto3" json:"p_value,omitempty"`
+	// The number of held-out texts.
+	TestTexts int32 `protobuf:"varint,5,opt,name=test_texts,json=testTexts,proto3" json:"test_texts,omitempty"`
+	// The chosen classifier's counts: a row of three for each true label and a
+	// column for each given one, both in the order negative, neutral, positive.
+	Confusion []int32 `protobuf:"varint,6,rep,packed,name=confusion,proto3" json:"confusion,omitempty"`
+	// The LSTM's cross-entropy by epoch, if it was trained.
+	Losses        *Losses `protobuf:"bytes,7,opt,name=losses,proto3" json:"losses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,16 +224,146 @@ func (*SentimentReport) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{1}
 }
 
-// SentimentPredictions.
+func (x *SentimentReport) GetChosen() TextClassifier {
+	if x != nil {
+		return x.Chosen
+	}
+	return TextClassifier_TEXT_CLASSIFIER_UNSPECIFIED
+}
+
+func (x *SentimentReport) GetScores() []*TextScore {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *SentimentReport) GetBaselineAccuracy() float64 {
+	if x != nil {
+		return x.BaselineAccuracy
+	}
+	return 0
+}
+
+func (x *SentimentReport) GetPValue() float64 {
+	if x != nil {
+		return x.PValue
+	}
+	return 0
+}
+
+func (x *SentimentReport) GetTestTexts() int32 {
+	if x != nil {
+		return x.TestTexts
+	}
+	return 0
+}
+
+func (x *SentimentReport) GetConfusion() []int32 {
+	if x != nil {
+		return x.Confusion
+	}
+	return nil
+}
+
+func (x *SentimentReport) GetLosses() *Losses {
+	if x != nil {
+		return x.Losses
+	}
+	return nil
+}
+
+// How one classifier did on the held-out texts.
+type TextScore struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which it is.
+	Classifier TextClassifier `protobuf:"varint,1,opt,name=classifier,proto3,enum=metagate.v1.TextClassifier" json:"classifier,omitempty"`
+	// The share of texts given their label.
+	Accuracy float64 `protobuf:"fixed64,2,opt,name=accuracy,proto3" json:"accuracy,omitempty"`
+	// The mean of the labels' F1.
+	MacroF1 float64 `protobuf:"fixed64,3,opt,name=macro_f1,json=macroF1,proto3" json:"macro_f1,omitempty"`
+	// The mean cross-entropy, in nats.
+	LogLoss       float64 `protobuf:"fixed64,4,opt,name=log_loss,json=logLoss,proto3" json:"log_loss,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TextScore) Reset() {
+	*x = TextScore{}
+	mi := &file_metagate_v1_sentiment_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TextScore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TextScore) ProtoMessage() {}
+
+func (x *TextScore) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_sentiment_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TextScore.ProtoReflect.Descriptor instead.
+func (*TextScore) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *TextScore) GetClassifier() TextClassifier {
+	if x != nil {
+		return x.Classifier
+	}
+	return TextClassifier_TEXT_CLASSIFIER_UNSPECIFIED
+}
+
+func (x *TextScore) GetAccuracy() float64 {
+	if x != nil {
+		return x.Accuracy
+	}
+	return 0
+}
+
+func (x *TextScore) GetMacroF1() float64 {
+	if x != nil {
+		return x.MacroF1
+	}
+	return 0
+}
+
+func (x *TextScore) GetLogLoss() float64 {
+	if x != nil {
+		return x.LogLoss
+	}
+	return 0
+}
+
+// A sentiment model's answers, one for each row.
 type SentimentPredictions struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The likeliest label: "negative", "neutral" or "positive".
+	Label []string `protobuf:"bytes,1,rep,name=label,proto3" json:"label,omitempty"`
+	// The probability that the text is negative.
+	Negative []float64 `protobuf:"fixed64,2,rep,packed,name=negative,proto3" json:"negative,omitempty"`
+	// The probability that it is neutral.
+	Neutral []float64 `protobuf:"fixed64,3,rep,packed,name=neutral,proto3" json:"neutral,omitempty"`
+	// The probability that it is positive.
+	Positive      []float64 `protobuf:"fixed64,4,rep,packed,name=positive,proto3" json:"positive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SentimentPredictions) Reset() {
 	*x = SentimentPredictions{}
-	mi := &file_metagate_v1_sentiment_proto_msgTypes[2]
+	mi := &file_metagate_v1_sentiment_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -116,7 +375,7 @@ func (x *SentimentPredictions) String() string {
 func (*SentimentPredictions) ProtoMessage() {}
 
 func (x *SentimentPredictions) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_sentiment_proto_msgTypes[2]
+	mi := &file_metagate_v1_sentiment_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -129,17 +388,83 @@ func (x *SentimentPredictions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SentimentPredictions.ProtoReflect.Descriptor instead.
 func (*SentimentPredictions) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_sentiment_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SentimentPredictions) GetLabel() []string {
+	if x != nil {
+		return x.Label
+	}
+	return nil
+}
+
+func (x *SentimentPredictions) GetNegative() []float64 {
+	if x != nil {
+		return x.Negative
+	}
+	return nil
+}
+
+func (x *SentimentPredictions) GetNeutral() []float64 {
+	if x != nil {
+		return x.Neutral
+	}
+	return nil
+}
+
+func (x *SentimentPredictions) GetPositive() []float64 {
+	if x != nil {
+		return x.Positive
+	}
+	return nil
 }
 
 var File_metagate_v1_sentiment_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_sentiment_proto_rawDesc = "" +
 	"\n" +
-	"\x1bmetagate/v1/sentiment.proto\x12\vmetagate.v1\"\x0f\n" +
-	"\rSentimentSpec\"\x11\n" +
-	"\x0fSentimentReport\"\x16\n" +
-	"\x14SentimentPredictionsB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
+	"\x1bmetagate/v1/sentiment.proto\x12\vmetagate.v1\x1a\x18metagate/v1/curves.proto\"\xf2\x01\n" +
+	"\rSentimentSpec\x12;\n" +
+	"\n" +
+	"classifier\x18\x01 \x01(\x0e2\x1b.metagate.v1.TextClassifierR\n" +
+	"classifier\x12\x1b\n" +
+	"\x06states\x18\x02 \x01(\x05H\x00R\x06states\x88\x01\x01\x12!\n" +
+	"\tsmoothing\x18\x03 \x01(\x01H\x01R\tsmoothing\x88\x01\x01\x12\x19\n" +
+	"\x05width\x18\x04 \x01(\x05H\x02R\x05width\x88\x01\x01\x12\x1b\n" +
+	"\x06epochs\x18\x05 \x01(\x05H\x03R\x06epochs\x88\x01\x01B\t\n" +
+	"\a_statesB\f\n" +
+	"\n" +
+	"_smoothingB\b\n" +
+	"\x06_widthB\t\n" +
+	"\a_epochs\"\xa6\x02\n" +
+	"\x0fSentimentReport\x123\n" +
+	"\x06chosen\x18\x01 \x01(\x0e2\x1b.metagate.v1.TextClassifierR\x06chosen\x12.\n" +
+	"\x06scores\x18\x02 \x03(\v2\x16.metagate.v1.TextScoreR\x06scores\x12+\n" +
+	"\x11baseline_accuracy\x18\x03 \x01(\x01R\x10baselineAccuracy\x12\x17\n" +
+	"\ap_value\x18\x04 \x01(\x01R\x06pValue\x12\x1d\n" +
+	"\n" +
+	"test_texts\x18\x05 \x01(\x05R\ttestTexts\x12\x1c\n" +
+	"\tconfusion\x18\x06 \x03(\x05R\tconfusion\x12+\n" +
+	"\x06losses\x18\a \x01(\v2\x13.metagate.v1.LossesR\x06losses\"\x9a\x01\n" +
+	"\tTextScore\x12;\n" +
+	"\n" +
+	"classifier\x18\x01 \x01(\x0e2\x1b.metagate.v1.TextClassifierR\n" +
+	"classifier\x12\x1a\n" +
+	"\baccuracy\x18\x02 \x01(\x01R\baccuracy\x12\x19\n" +
+	"\bmacro_f1\x18\x03 \x01(\x01R\amacroF1\x12\x19\n" +
+	"\blog_loss\x18\x04 \x01(\x01R\alogLoss\"~\n" +
+	"\x14SentimentPredictions\x12\x14\n" +
+	"\x05label\x18\x01 \x03(\tR\x05label\x12\x1a\n" +
+	"\bnegative\x18\x02 \x03(\x01R\bnegative\x12\x18\n" +
+	"\aneutral\x18\x03 \x03(\x01R\aneutral\x12\x1a\n" +
+	"\bpositive\x18\x04 \x03(\x01R\bpositive*\xc6\x01\n" +
+	"\x0eTextClassifier\x12\x1f\n" +
+	"\x1bTEXT_CLASSIFIER_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16TEXT_CLASSIFIER_NGRAMS\x10\x01\x12 \n" +
+	"\x1cTEXT_CLASSIFIER_DISCRETE_HMM\x10\x02\x12 \n" +
+	"\x1cTEXT_CLASSIFIER_GAUSSIAN_HMM\x10\x03\x12\x18\n" +
+	"\x14TEXT_CLASSIFIER_LSTM\x10\x04\x12\x19\n" +
+	"\x15TEXT_CLASSIFIER_BLEND\x10\x05B9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
 
 var (
 	file_metagate_v1_sentiment_proto_rawDescOnce sync.Once
@@ -153,18 +478,27 @@ func file_metagate_v1_sentiment_proto_rawDescGZIP() []byte {
 	return file_metagate_v1_sentiment_proto_rawDescData
 }
 
-var file_metagate_v1_sentiment_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_metagate_v1_sentiment_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_metagate_v1_sentiment_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_metagate_v1_sentiment_proto_goTypes = []any{
-	(*SentimentSpec)(nil),        // 0: metagate.v1.SentimentSpec
-	(*SentimentReport)(nil),      // 1: metagate.v1.SentimentReport
-	(*SentimentPredictions)(nil), // 2: metagate.v1.SentimentPredictions
+	(TextClassifier)(0),          // 0: metagate.v1.TextClassifier
+	(*SentimentSpec)(nil),        // 1: metagate.v1.SentimentSpec
+	(*SentimentReport)(nil),      // 2: metagate.v1.SentimentReport
+	(*TextScore)(nil),            // 3: metagate.v1.TextScore
+	(*SentimentPredictions)(nil), // 4: metagate.v1.SentimentPredictions
+	(*Losses)(nil),               // 5: metagate.v1.Losses
 }
 var file_metagate_v1_sentiment_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0, // 0: metagate.v1.SentimentSpec.classifier:type_name -> metagate.v1.TextClassifier
+	0, // 1: metagate.v1.SentimentReport.chosen:type_name -> metagate.v1.TextClassifier
+	3, // 2: metagate.v1.SentimentReport.scores:type_name -> metagate.v1.TextScore
+	5, // 3: metagate.v1.SentimentReport.losses:type_name -> metagate.v1.Losses
+	0, // 4: metagate.v1.TextScore.classifier:type_name -> metagate.v1.TextClassifier
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_sentiment_proto_init() }
@@ -172,18 +506,21 @@ func file_metagate_v1_sentiment_proto_init() {
 	if File_metagate_v1_sentiment_proto != nil {
 		return
 	}
+	file_metagate_v1_curves_proto_init()
+	file_metagate_v1_sentiment_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_sentiment_proto_rawDesc), len(file_metagate_v1_sentiment_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   3,
+			NumEnums:      1,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_metagate_v1_sentiment_proto_goTypes,
 		DependencyIndexes: file_metagate_v1_sentiment_proto_depIdxs,
+		EnumInfos:         file_metagate_v1_sentiment_proto_enumTypes,
 		MessageInfos:      file_metagate_v1_sentiment_proto_msgTypes,
 	}.Build()
 	File_metagate_v1_sentiment_proto = out.File
