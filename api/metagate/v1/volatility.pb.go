@@ -9,6 +9,7 @@ package metagatev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -21,9 +22,93 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// VolatilitySpec.
+// The models that can forecast variance.
+type Forecaster int32
+
+const (
+	// The default: a Temporal Fusion Transformer.
+	Forecaster_FORECASTER_UNSPECIFIED Forecaster = 0
+	// A Temporal Fusion Transformer, which corrects the HAR regression's forecast.
+	Forecaster_FORECASTER_TFT Forecaster = 1
+	// The heterogeneous autoregression alone.
+	Forecaster_FORECASTER_HAR Forecaster = 2
+)
+
+// Enum value maps for Forecaster.
+var (
+	Forecaster_name = map[int32]string{
+		0: "FORECASTER_UNSPECIFIED",
+		1: "FORECASTER_TFT",
+		2: "FORECASTER_HAR",
+	}
+	Forecaster_value = map[string]int32{
+		"FORECASTER_UNSPECIFIED": 0,
+		"FORECASTER_TFT":         1,
+		"FORECASTER_HAR":         2,
+	}
+)
+
+func (x Forecaster) Enum() *Forecaster {
+	p := new(Forecaster)
+	*p = x
+	return p
+}
+
+func (x Forecaster) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Forecaster) Descriptor() protoreflect.EnumDescriptor {
+	return file_metagate_v1_volatility_proto_enumTypes[0].Descriptor()
+}
+
+func (Forecaster) Type() protoreflect.EnumType {
+	return &file_metagate_v1_volatility_proto_enumTypes[0]
+}
+
+func (x Forecaster) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Forecaster.Descriptor instead.
+func (Forecaster) EnumDescriptor() ([]byte, []int) {
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{0}
+}
+
+// A model of the variance of each of the next few rows. `Spec.target` names a
+// column of realized variance; without one, it is estimated from the bars.
+// `Spec.features` are observed inputs. The symbol and the calendar are built in.
 type VolatilitySpec struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Default: a Temporal Fusion Transformer.
+	Model Forecaster `protobuf:"varint,1,opt,name=model,proto3,enum=metagate.v1.Forecaster" json:"model,omitempty"`
+	// The rows that a forecast reads. Default 252; from 10 to 2,000.
+	Lookback *int32 `protobuf:"varint,2,opt,name=lookback,proto3,oneof" json:"lookback,omitempty"`
+	// The rows ahead that it forecasts. Default 5; from 1 to 100.
+	Horizon *int32 `protobuf:"varint,3,opt,name=horizon,proto3,oneof" json:"horizon,omitempty"`
+	// Columns that describe a symbol, such as its region. They are read at the origin.
+	Static []string `protobuf:"bytes,4,rep,name=static,proto3" json:"static,omitempty"`
+	// Columns that are known ahead, such as scheduled announcements. Predict then
+	// needs `horizon` rows after the last origin, with these columns and no target.
+	Known []string `protobuf:"bytes,5,rep,name=known,proto3" json:"known,omitempty"`
+	// The width of the network's layers. Default 8; from 2 to 128.
+	Width *int32 `protobuf:"varint,6,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	// The heads of its attention, which must divide `width`. Default 1.
+	Heads *int32 `protobuf:"varint,7,opt,name=heads,proto3,oneof" json:"heads,omitempty"`
+	// The most epochs: passes over the training origins, of at most 16,384 each.
+	// Default 12; from 1 to 1,000.
+	Epochs *int32 `protobuf:"varint,8,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
+	// Stop after this many epochs without a lower validation loss. Default 4.
+	Patience *int32 `protobuf:"varint,9,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
+	// Origins in a step. Default 64; from 1 to 65,536.
+	BatchSize *int32 `protobuf:"varint,10,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
+	// Default 0.003; at most 1.
+	LearningRate *float64 `protobuf:"fixed64,11,opt,name=learning_rate,json=learningRate,proto3,oneof" json:"learning_rate,omitempty"`
+	// The share of hidden units dropped in training. Default 0; at most 0.9.
+	Dropout *float64 `protobuf:"fixed64,12,opt,name=dropout,proto3,oneof" json:"dropout,omitempty"`
+	// The share of the origins, the latest, that are scored by a model fitted only
+	// to what came before them. Default 0.15; from 0.05 to 0.5.
+	TestShare     *float64 `protobuf:"fixed64,13,opt,name=test_share,json=testShare,proto3,oneof" json:"test_share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -58,9 +143,120 @@ func (*VolatilitySpec) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{0}
 }
 
-// VolatilityReport.
+func (x *VolatilitySpec) GetModel() Forecaster {
+	if x != nil {
+		return x.Model
+	}
+	return Forecaster_FORECASTER_UNSPECIFIED
+}
+
+func (x *VolatilitySpec) GetLookback() int32 {
+	if x != nil && x.Lookback != nil {
+		return *x.Lookback
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetHorizon() int32 {
+	if x != nil && x.Horizon != nil {
+		return *x.Horizon
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetStatic() []string {
+	if x != nil {
+		return x.Static
+	}
+	return nil
+}
+
+func (x *VolatilitySpec) GetKnown() []string {
+	if x != nil {
+		return x.Known
+	}
+	return nil
+}
+
+func (x *VolatilitySpec) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetHeads() int32 {
+	if x != nil && x.Heads != nil {
+		return *x.Heads
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetEpochs() int32 {
+	if x != nil && x.Epochs != nil {
+		return *x.Epochs
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetPatience() int32 {
+	if x != nil && x.Patience != nil {
+		return *x.Patience
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetBatchSize() int32 {
+	if x != nil && x.BatchSize != nil {
+		return *x.BatchSize
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetLearningRate() float64 {
+	if x != nil && x.LearningRate != nil {
+		return *x.LearningRate
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetDropout() float64 {
+	if x != nil && x.Dropout != nil {
+		return *x.Dropout
+	}
+	return 0
+}
+
+func (x *VolatilitySpec) GetTestShare() float64 {
+	if x != nil && x.TestShare != nil {
+		return *x.TestShare
+	}
+	return 0
+}
+
+// The evidence for a volatility model. All but `losses` comes from the latest
+// origins, forecast by a model fitted only to what came before them.
 type VolatilityReport struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model, then HAR if that is not the model, and last the naive baseline.
+	Scores []*VolatilityScore `protobuf:"bytes,1,rep,name=scores,proto3" json:"scores,omitempty"`
+	// The number of origins scored.
+	Origins int32 `protobuf:"varint,2,opt,name=origins,proto3" json:"origins,omitempty"`
+	// The time of the first of them.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// The latest forecasts of a few symbols, for the first and the last step.
+	Fans []*Fan `protobuf:"bytes,4,rep,name=fans,proto3" json:"fans,omitempty"`
+	// The network's mean selection weights for the static inputs.
+	StaticInputs []*SelectionWeight `protobuf:"bytes,5,rep,name=static_inputs,json=staticInputs,proto3" json:"static_inputs,omitempty"`
+	// Its mean selection weights over the look-back.
+	PastInputs []*SelectionWeight `protobuf:"bytes,6,rep,name=past_inputs,json=pastInputs,proto3" json:"past_inputs,omitempty"`
+	// Its mean selection weights over the horizon.
+	FutureInputs []*SelectionWeight `protobuf:"bytes,7,rep,name=future_inputs,json=futureInputs,proto3" json:"future_inputs,omitempty"`
+	// Its mean attention to each row of the look-back, from the origin backwards.
+	// The rest, up to 1, went to the steps ahead.
+	Attention []float32 `protobuf:"fixed32,8,rep,packed,name=attention,proto3" json:"attention,omitempty"`
+	// The stored network's quantile loss by epoch.
+	Losses        *Losses `protobuf:"bytes,9,opt,name=losses,proto3" json:"losses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,16 +291,329 @@ func (*VolatilityReport) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{1}
 }
 
-// VolatilityForecasts.
+func (x *VolatilityReport) GetScores() []*VolatilityScore {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetOrigins() int32 {
+	if x != nil {
+		return x.Origins
+	}
+	return 0
+}
+
+func (x *VolatilityReport) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetFans() []*Fan {
+	if x != nil {
+		return x.Fans
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetStaticInputs() []*SelectionWeight {
+	if x != nil {
+		return x.StaticInputs
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetPastInputs() []*SelectionWeight {
+	if x != nil {
+		return x.PastInputs
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetFutureInputs() []*SelectionWeight {
+	if x != nil {
+		return x.FutureInputs
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetAttention() []float32 {
+	if x != nil {
+		return x.Attention
+	}
+	return nil
+}
+
+func (x *VolatilityReport) GetLosses() *Losses {
+	if x != nil {
+		return x.Losses
+	}
+	return nil
+}
+
+// How one forecaster did. Losses are mean quantile (pinball) losses on the
+// logarithm of the variance, so they do not depend on its units.
+type VolatilityScore struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which forecaster this is.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The loss over all steps and quantiles.
+	Loss float64 `protobuf:"fixed64,2,opt,name=loss,proto3" json:"loss,omitempty"`
+	// The losses of P10, P50 and P90.
+	QuantileLosses []float64 `protobuf:"fixed64,3,rep,packed,name=quantile_losses,json=quantileLosses,proto3" json:"quantile_losses,omitempty"`
+	// The shares of outcomes below P10, P50 and P90: ideally 0.1, 0.5 and 0.9.
+	Coverage []float64 `protobuf:"fixed64,4,rep,packed,name=coverage,proto3" json:"coverage,omitempty"`
+	// The loss at each step, from the first.
+	StepLosses    []float64 `protobuf:"fixed64,5,rep,packed,name=step_losses,json=stepLosses,proto3" json:"step_losses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VolatilityScore) Reset() {
+	*x = VolatilityScore{}
+	mi := &file_metagate_v1_volatility_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VolatilityScore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VolatilityScore) ProtoMessage() {}
+
+func (x *VolatilityScore) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_volatility_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VolatilityScore.ProtoReflect.Descriptor instead.
+func (*VolatilityScore) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *VolatilityScore) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *VolatilityScore) GetLoss() float64 {
+	if x != nil {
+		return x.Loss
+	}
+	return 0
+}
+
+func (x *VolatilityScore) GetQuantileLosses() []float64 {
+	if x != nil {
+		return x.QuantileLosses
+	}
+	return nil
+}
+
+func (x *VolatilityScore) GetCoverage() []float64 {
+	if x != nil {
+		return x.Coverage
+	}
+	return nil
+}
+
+func (x *VolatilityScore) GetStepLosses() []float64 {
+	if x != nil {
+		return x.StepLosses
+	}
+	return nil
+}
+
+// Forecasts of one symbol at one step beside their outcomes, as columns in the
+// target's units.
+type Fan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The instrument.
+	Symbol string `protobuf:"bytes,1,opt,name=symbol,proto3" json:"symbol,omitempty"`
+	// How many rows ahead each forecast was made.
+	Step int32 `protobuf:"varint,2,opt,name=step,proto3" json:"step,omitempty"`
+	// The time of the outcome, in Unix nanoseconds.
+	Time []int64 `protobuf:"fixed64,3,rep,packed,name=time,proto3" json:"time,omitempty"`
+	// The variance that came about.
+	Outcome []float64 `protobuf:"fixed64,4,rep,packed,name=outcome,proto3" json:"outcome,omitempty"`
+	// The model's 10% quantile.
+	P10 []float64 `protobuf:"fixed64,5,rep,packed,name=p10,proto3" json:"p10,omitempty"`
+	// Its median.
+	P50 []float64 `protobuf:"fixed64,6,rep,packed,name=p50,proto3" json:"p50,omitempty"`
+	// Its 90% quantile.
+	P90 []float64 `protobuf:"fixed64,7,rep,packed,name=p90,proto3" json:"p90,omitempty"`
+	// The HAR regression's median.
+	Har           []float64 `protobuf:"fixed64,8,rep,packed,name=har,proto3" json:"har,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fan) Reset() {
+	*x = Fan{}
+	mi := &file_metagate_v1_volatility_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fan) ProtoMessage() {}
+
+func (x *Fan) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_volatility_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fan.ProtoReflect.Descriptor instead.
+func (*Fan) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Fan) GetSymbol() string {
+	if x != nil {
+		return x.Symbol
+	}
+	return ""
+}
+
+func (x *Fan) GetStep() int32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *Fan) GetTime() []int64 {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Fan) GetOutcome() []float64 {
+	if x != nil {
+		return x.Outcome
+	}
+	return nil
+}
+
+func (x *Fan) GetP10() []float64 {
+	if x != nil {
+		return x.P10
+	}
+	return nil
+}
+
+func (x *Fan) GetP50() []float64 {
+	if x != nil {
+		return x.P50
+	}
+	return nil
+}
+
+func (x *Fan) GetP90() []float64 {
+	if x != nil {
+		return x.P90
+	}
+	return nil
+}
+
+func (x *Fan) GetHar() []float64 {
+	if x != nil {
+		return x.Har
+	}
+	return nil
+}
+
+// The share that variable selection gives an input.
+type SelectionWeight struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The input.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its mean weight, from 0 to 1.
+	Weight        float64 `protobuf:"fixed64,2,opt,name=weight,proto3" json:"weight,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SelectionWeight) Reset() {
+	*x = SelectionWeight{}
+	mi := &file_metagate_v1_volatility_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SelectionWeight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SelectionWeight) ProtoMessage() {}
+
+func (x *SelectionWeight) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_volatility_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SelectionWeight.ProtoReflect.Descriptor instead.
+func (*SelectionWeight) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SelectionWeight) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SelectionWeight) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+// A volatility model's answers.
 type VolatilityForecasts struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An entry for each symbol. That of a symbol with too few rows is empty.
+	Symbols       []*SymbolForecasts `protobuf:"bytes,1,rep,name=symbols,proto3" json:"symbols,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VolatilityForecasts) Reset() {
 	*x = VolatilityForecasts{}
-	mi := &file_metagate_v1_volatility_proto_msgTypes[2]
+	mi := &file_metagate_v1_volatility_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -116,7 +625,7 @@ func (x *VolatilityForecasts) String() string {
 func (*VolatilityForecasts) ProtoMessage() {}
 
 func (x *VolatilityForecasts) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_volatility_proto_msgTypes[2]
+	mi := &file_metagate_v1_volatility_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -129,17 +638,198 @@ func (x *VolatilityForecasts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VolatilityForecasts.ProtoReflect.Descriptor instead.
 func (*VolatilityForecasts) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *VolatilityForecasts) GetSymbols() []*SymbolForecasts {
+	if x != nil {
+		return x.Symbols
+	}
+	return nil
+}
+
+// The forecasts for one symbol, as columns with a row for each origin and step.
+// Quantiles are in the target's units and never cross. They are NaN where the
+// look-back holds no variance above 0.
+type SymbolForecasts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The instrument.
+	Symbol string `protobuf:"bytes,1,opt,name=symbol,proto3" json:"symbol,omitempty"`
+	// The origin: the time of the last row that the forecast read, in Unix nanoseconds.
+	Time []int64 `protobuf:"fixed64,2,rep,packed,name=time,proto3" json:"time,omitempty"`
+	// How many rows after the origin the forecast is for, from 1.
+	Step []int32 `protobuf:"varint,3,rep,packed,name=step,proto3" json:"step,omitempty"`
+	// The 10% quantile of that row's variance.
+	P10 []float64 `protobuf:"fixed64,4,rep,packed,name=p10,proto3" json:"p10,omitempty"`
+	// Its median.
+	P50 []float64 `protobuf:"fixed64,5,rep,packed,name=p50,proto3" json:"p50,omitempty"`
+	// Its 90% quantile.
+	P90 []float64 `protobuf:"fixed64,6,rep,packed,name=p90,proto3" json:"p90,omitempty"`
+	// Whether the version was trained on data later than the origin.
+	InSample      []bool `protobuf:"varint,7,rep,packed,name=in_sample,json=inSample,proto3" json:"in_sample,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SymbolForecasts) Reset() {
+	*x = SymbolForecasts{}
+	mi := &file_metagate_v1_volatility_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SymbolForecasts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SymbolForecasts) ProtoMessage() {}
+
+func (x *SymbolForecasts) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_volatility_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SymbolForecasts.ProtoReflect.Descriptor instead.
+func (*SymbolForecasts) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_volatility_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SymbolForecasts) GetSymbol() string {
+	if x != nil {
+		return x.Symbol
+	}
+	return ""
+}
+
+func (x *SymbolForecasts) GetTime() []int64 {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *SymbolForecasts) GetStep() []int32 {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *SymbolForecasts) GetP10() []float64 {
+	if x != nil {
+		return x.P10
+	}
+	return nil
+}
+
+func (x *SymbolForecasts) GetP50() []float64 {
+	if x != nil {
+		return x.P50
+	}
+	return nil
+}
+
+func (x *SymbolForecasts) GetP90() []float64 {
+	if x != nil {
+		return x.P90
+	}
+	return nil
+}
+
+func (x *SymbolForecasts) GetInSample() []bool {
+	if x != nil {
+		return x.InSample
+	}
+	return nil
 }
 
 var File_metagate_v1_volatility_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_volatility_proto_rawDesc = "" +
 	"\n" +
-	"\x1cmetagate/v1/volatility.proto\x12\vmetagate.v1\"\x10\n" +
-	"\x0eVolatilitySpec\"\x12\n" +
-	"\x10VolatilityReport\"\x15\n" +
-	"\x13VolatilityForecastsB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
+	"\x1cmetagate/v1/volatility.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/curves.proto\"\xb3\x04\n" +
+	"\x0eVolatilitySpec\x12-\n" +
+	"\x05model\x18\x01 \x01(\x0e2\x17.metagate.v1.ForecasterR\x05model\x12\x1f\n" +
+	"\blookback\x18\x02 \x01(\x05H\x00R\blookback\x88\x01\x01\x12\x1d\n" +
+	"\ahorizon\x18\x03 \x01(\x05H\x01R\ahorizon\x88\x01\x01\x12\x16\n" +
+	"\x06static\x18\x04 \x03(\tR\x06static\x12\x14\n" +
+	"\x05known\x18\x05 \x03(\tR\x05known\x12\x19\n" +
+	"\x05width\x18\x06 \x01(\x05H\x02R\x05width\x88\x01\x01\x12\x19\n" +
+	"\x05heads\x18\a \x01(\x05H\x03R\x05heads\x88\x01\x01\x12\x1b\n" +
+	"\x06epochs\x18\b \x01(\x05H\x04R\x06epochs\x88\x01\x01\x12\x1f\n" +
+	"\bpatience\x18\t \x01(\x05H\x05R\bpatience\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"batch_size\x18\n" +
+	" \x01(\x05H\x06R\tbatchSize\x88\x01\x01\x12(\n" +
+	"\rlearning_rate\x18\v \x01(\x01H\aR\flearningRate\x88\x01\x01\x12\x1d\n" +
+	"\adropout\x18\f \x01(\x01H\bR\adropout\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"test_share\x18\r \x01(\x01H\tR\ttestShare\x88\x01\x01B\v\n" +
+	"\t_lookbackB\n" +
+	"\n" +
+	"\b_horizonB\b\n" +
+	"\x06_widthB\b\n" +
+	"\x06_headsB\t\n" +
+	"\a_epochsB\v\n" +
+	"\t_patienceB\r\n" +
+	"\v_batch_sizeB\x10\n" +
+	"\x0e_learning_rateB\n" +
+	"\n" +
+	"\b_dropoutB\r\n" +
+	"\v_test_share\"\xd3\x03\n" +
+	"\x10VolatilityReport\x124\n" +
+	"\x06scores\x18\x01 \x03(\v2\x1c.metagate.v1.VolatilityScoreR\x06scores\x12\x18\n" +
+	"\aorigins\x18\x02 \x01(\x05R\aorigins\x129\n" +
+	"\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12$\n" +
+	"\x04fans\x18\x04 \x03(\v2\x10.metagate.v1.FanR\x04fans\x12A\n" +
+	"\rstatic_inputs\x18\x05 \x03(\v2\x1c.metagate.v1.SelectionWeightR\fstaticInputs\x12=\n" +
+	"\vpast_inputs\x18\x06 \x03(\v2\x1c.metagate.v1.SelectionWeightR\n" +
+	"pastInputs\x12A\n" +
+	"\rfuture_inputs\x18\a \x03(\v2\x1c.metagate.v1.SelectionWeightR\ffutureInputs\x12\x1c\n" +
+	"\tattention\x18\b \x03(\x02R\tattention\x12+\n" +
+	"\x06losses\x18\t \x01(\v2\x13.metagate.v1.LossesR\x06losses\"\x9f\x01\n" +
+	"\x0fVolatilityScore\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04loss\x18\x02 \x01(\x01R\x04loss\x12'\n" +
+	"\x0fquantile_losses\x18\x03 \x03(\x01R\x0equantileLosses\x12\x1a\n" +
+	"\bcoverage\x18\x04 \x03(\x01R\bcoverage\x12\x1f\n" +
+	"\vstep_losses\x18\x05 \x03(\x01R\n" +
+	"stepLosses\"\xa7\x01\n" +
+	"\x03Fan\x12\x16\n" +
+	"\x06symbol\x18\x01 \x01(\tR\x06symbol\x12\x12\n" +
+	"\x04step\x18\x02 \x01(\x05R\x04step\x12\x12\n" +
+	"\x04time\x18\x03 \x03(\x10R\x04time\x12\x18\n" +
+	"\aoutcome\x18\x04 \x03(\x01R\aoutcome\x12\x10\n" +
+	"\x03p10\x18\x05 \x03(\x01R\x03p10\x12\x10\n" +
+	"\x03p50\x18\x06 \x03(\x01R\x03p50\x12\x10\n" +
+	"\x03p90\x18\a \x03(\x01R\x03p90\x12\x10\n" +
+	"\x03har\x18\b \x03(\x01R\x03har\"=\n" +
+	"\x0fSelectionWeight\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06weight\x18\x02 \x01(\x01R\x06weight\"M\n" +
+	"\x13VolatilityForecasts\x126\n" +
+	"\asymbols\x18\x01 \x03(\v2\x1c.metagate.v1.SymbolForecastsR\asymbols\"\xa4\x01\n" +
+	"\x0fSymbolForecasts\x12\x16\n" +
+	"\x06symbol\x18\x01 \x01(\tR\x06symbol\x12\x12\n" +
+	"\x04time\x18\x02 \x03(\x10R\x04time\x12\x12\n" +
+	"\x04step\x18\x03 \x03(\x05R\x04step\x12\x10\n" +
+	"\x03p10\x18\x04 \x03(\x01R\x03p10\x12\x10\n" +
+	"\x03p50\x18\x05 \x03(\x01R\x03p50\x12\x10\n" +
+	"\x03p90\x18\x06 \x03(\x01R\x03p90\x12\x1b\n" +
+	"\tin_sample\x18\a \x03(\bR\binSample*P\n" +
+	"\n" +
+	"Forecaster\x12\x1a\n" +
+	"\x16FORECASTER_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eFORECASTER_TFT\x10\x01\x12\x12\n" +
+	"\x0eFORECASTER_HAR\x10\x02B9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
 
 var (
 	file_metagate_v1_volatility_proto_rawDescOnce sync.Once
@@ -153,18 +843,35 @@ func file_metagate_v1_volatility_proto_rawDescGZIP() []byte {
 	return file_metagate_v1_volatility_proto_rawDescData
 }
 
-var file_metagate_v1_volatility_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_metagate_v1_volatility_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_metagate_v1_volatility_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_metagate_v1_volatility_proto_goTypes = []any{
-	(*VolatilitySpec)(nil),      // 0: metagate.v1.VolatilitySpec
-	(*VolatilityReport)(nil),    // 1: metagate.v1.VolatilityReport
-	(*VolatilityForecasts)(nil), // 2: metagate.v1.VolatilityForecasts
+	(Forecaster)(0),               // 0: metagate.v1.Forecaster
+	(*VolatilitySpec)(nil),        // 1: metagate.v1.VolatilitySpec
+	(*VolatilityReport)(nil),      // 2: metagate.v1.VolatilityReport
+	(*VolatilityScore)(nil),       // 3: metagate.v1.VolatilityScore
+	(*Fan)(nil),                   // 4: metagate.v1.Fan
+	(*SelectionWeight)(nil),       // 5: metagate.v1.SelectionWeight
+	(*VolatilityForecasts)(nil),   // 6: metagate.v1.VolatilityForecasts
+	(*SymbolForecasts)(nil),       // 7: metagate.v1.SymbolForecasts
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Losses)(nil),                // 9: metagate.v1.Losses
 }
 var file_metagate_v1_volatility_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0, // 0: metagate.v1.VolatilitySpec.model:type_name -> metagate.v1.Forecaster
+	3, // 1: metagate.v1.VolatilityReport.scores:type_name -> metagate.v1.VolatilityScore
+	8, // 2: metagate.v1.VolatilityReport.start_time:type_name -> google.protobuf.Timestamp
+	4, // 3: metagate.v1.VolatilityReport.fans:type_name -> metagate.v1.Fan
+	5, // 4: metagate.v1.VolatilityReport.static_inputs:type_name -> metagate.v1.SelectionWeight
+	5, // 5: metagate.v1.VolatilityReport.past_inputs:type_name -> metagate.v1.SelectionWeight
+	5, // 6: metagate.v1.VolatilityReport.future_inputs:type_name -> metagate.v1.SelectionWeight
+	9, // 7: metagate.v1.VolatilityReport.losses:type_name -> metagate.v1.Losses
+	7, // 8: metagate.v1.VolatilityForecasts.symbols:type_name -> metagate.v1.SymbolForecasts
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_volatility_proto_init() }
@@ -172,18 +879,21 @@ func file_metagate_v1_volatility_proto_init() {
 	if File_metagate_v1_volatility_proto != nil {
 		return
 	}
+	file_metagate_v1_curves_proto_init()
+	file_metagate_v1_volatility_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_volatility_proto_rawDesc), len(file_metagate_v1_volatility_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   3,
+			NumEnums:      1,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_metagate_v1_volatility_proto_goTypes,
 		DependencyIndexes: file_metagate_v1_volatility_proto_depIdxs,
+		EnumInfos:         file_metagate_v1_volatility_proto_enumTypes,
 		MessageInfos:      file_metagate_v1_volatility_proto_msgTypes,
 	}.Build()
 	File_metagate_v1_volatility_proto = out.File
