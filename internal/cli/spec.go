@@ -59,7 +59,7 @@ func (f *specFlags) spec() (*pb.Spec, error) {
 func parseSpec(spec *pb.Spec, text []byte) error {
 	var documents []yaml.Node
 	if err := yaml.Load(text, &documents, yaml.WithAllDocuments()); err != nil || len(documents) == 0 {
-		return err
+		return plainYAMLError(err)
 	}
 	if len(documents) > 1 {
 		return errors.New("there is more than one YAML document")
@@ -77,13 +77,21 @@ func override(spec *pb.Spec, setting string) error {
 		return fmt.Errorf("%q is not key=value", setting)
 	}
 	value := scalar(text)
-	if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
+	if text == "null" || strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
 		if err := yaml.Load([]byte(text), value); err != nil {
-			return fmt.Errorf("%s: %w", key, err)
+			return fmt.Errorf("%s: %w", key, plainYAMLError(err))
 		}
 		value = value.Content[0]
 	}
 	return setFields(spec.ProtoReflect(), "", mapping(scalar(key), value))
+}
+
+// plainYAMLError drops the parser's account of its own stages.
+func plainYAMLError(err error) error {
+	if e, ok := errors.AsType[*yaml.LoadError](err); ok {
+		return fault(&yaml.Node{Line: e.Mark.Line}, "%s", e.Message)
+	}
+	return err
 }
 
 func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
@@ -167,7 +175,7 @@ func items(field protoreflect.FieldDescriptor, n *yaml.Node) (all []*yaml.Node) 
 			all = append(all, cmp.Or(item.Alias, item))
 		}
 	case field.IsList() && n.Kind == yaml.ScalarNode:
-		for text := range strings.SplitSeq(n.Value, ",") {
+		for text := range strings.FieldsFuncSeq(n.Value, func(r rune) bool { return r == ',' }) {
 			all = append(all, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(text), Line: n.Line})
 		}
 	default:

@@ -64,7 +64,7 @@ The version goes live, as production, only if it earns that.` + filesHelp,
 		}
 		ctx, stop := untilSignal(cmd.Context())
 		defer stop()
-		c, err := a.connect(ctx, newStore)
+		c, err := a.connect(cmd.Context(), newStore)
 		if err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ func (a *app) runJob(ctx context.Context, c *client.Client, req *pb.TrainRequest
 // abandon cancels a job, if it has begun, and says what became of it.
 func abandon(ctx context.Context, c *client.Client, id string) error {
 	if id == "" {
-		return errors.New("interrupted before training began")
+		return errors.New("interrupted during the upload")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

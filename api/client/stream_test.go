@@ -1,0 +1,115 @@
+package client
+
+import (
+	"context"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/server"
+)
+
+// agree checks that a stream that has the bars up to end decides as a call does.
+func agree(t *testing.T, c *Client, s *Stream, end int) {
+	t.Helper()
+	want := must(c.Filter(t.Context(), orderAt(end, lookback)))
+	if got, err := s.Filter(t.Context(), orderAt(end, 0)); !proto.Equal(got, want) || want.GetMetaProbability() == 0 {
+		t.Fatalf("at bar %d: %v, %v; want %v", end, got, err, want)
+	}
+}
+
+func TestAStreamOutlivesItsServer(t *testing.T) {
+	folder := withModel(t)
+	address, stop := serve(t, folder, server.Options{})
+	c := dial(t, address, Options{})
+	s := c.Stream(lookback)
+	defer s.Close()
+	check(s.Add(Slice(market, 0, 1000)))
+	for end := 1001; end < 1020; end++ {
+		check(s.Add(Slice(market, end-1, end)))
+		agree(t, c, s, end)
+	}
+	stop()
+	if d, err := s.Filter(t.Context(), orderAt(1020, 1)); err == nil || d.GetApproved() {
+		t.Fatal(d, err)
+	}
+	serve(t, folder, server.Options{Listen: address})
+	for _, err := c.Filter(t.Context(), orderAt(1020, lookback)); err != nil; _, err = c.Filter(t.Context(), orderAt(1020, lookback)) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	agree(t, c, s, 1020)
+}
+
+func TestAStreamRecoversFromBadBarsAndMissedDeadlines(t *testing.T) {
+	address, _ := serve(t, withModel(t), server.Options{})
+	c := dial(t, address, Options{})
+	s := c.Stream(lookback)
+	defer s.Close()
+	check(s.Add(Slice(market, 0, 1000)))
+	agree(t, c, s, 1000)
+
+	// The server refuses a bar, which is then corrected.
+	bad := proto.CloneOf(Slice(market, 995, 996))
+	bad.Close[0] = math.NaN()
+	check(s.Add(bad))
+	if d, err := s.Filter(t.Context(), orderAt(1000, 0)); err == nil || d.GetApproved() {
+		t.Fatal(d, err)
+	}
+	check(s.Add(Slice(market, 995, 996)))
+	agree(t, c, s, 1000)
+
+	// No reply that came too late is taken for a later order's.
+	for i := range 50 {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*10*time.Microsecond)
+		if d, err := s.Filter(ctx, orderAt(1001+2*i, 1)); err != nil && d.GetReason() != pb.Reason_REASON_CALL_FAILED {
+			t.Fatal(d, err)
+		}
+		cancel()
+		check(s.Add(Slice(market, 1001+2*i, 1002+2*i)))
+		agree(t, c, s, 1002+2*i)
+	}
+}
+
+func TestRefusedBarsLeaveNoHistoryToJudgeFrom(t *testing.T) {
+	address, _ := serve(t, withModel(t), server.Options{})
+	c := dial(t, address, Options{})
+	s := c.Stream(lookback)
+	defer s.Close()
+	next := market.Time[1000]
+	for want, bad := range map[string]*pb.Bars{
+		"same columns": {Time: []int64{next}, Close: []float64{1}},
+		"a close":      {Time: []int64{next}},
+		"increase":     {Time: []int64{next, next}, Close: []float64{1, 1}},
+	} {
+		check(s.Add(Slice(market, 0, 1000)))
+		agree(t, c, s, 1000)
+		if err := s.Add(bad); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v, want %q", err, want)
+		}
+		if d, err := s.Filter(t.Context(), orderAt(1000, 0)); err == nil || d.GetApproved() {
+			t.Error(want, d, err)
+		}
+	}
+}
+
+func TestAWindowSendsOnlyWhatChanged(t *testing.T) {
+	bars := func(times []int64, closes []float64, texts ...string) *pb.Bars {
+		return &pb.Bars{Time: times, Close: closes, Columns: []*pb.Column{{Name: "c", Texts: texts}}}
+	}
+	w := &window{bars: &pb.Bars{}}
+	for i, step := range []struct{ fresh, sent *pb.Bars }{
+		{bars([]int64{1, 2, 3, 4}, []float64{1, 2, 3, 4}, "a", "b", "c", "d"), bars([]int64{2, 3, 4}, []float64{2, 3, 4}, "b", "c", "d")},
+		{bars([]int64{5}, []float64{5}, "e"), bars([]int64{5}, []float64{5}, "e")},
+		{bars([]int64{4}, []float64{9}, "x"), bars([]int64{4, 5}, []float64{9, 5}, "x", "e")},
+	} {
+		check(w.add(step.fresh, 3))
+		clear(step.fresh.Close) // the caller may use its memory again
+		if got := w.take(); !proto.Equal(got, step.sent) {
+			t.Errorf("step %d: sent %v, want %v", i, got, step.sent)
+		}
+	}
+}
