@@ -4,7 +4,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -40,7 +39,7 @@ func browse(t *testing.T, page string) (document string, console, requests []str
 		if !known {
 			requests = append(requests, r.URL.Path)
 		}
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}))
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",

@@ -92,12 +92,15 @@ func clip(name string, n int) string {
 // longestName is the most characters of a user's name that a table shows.
 const longestName = 64
 
-// list writes the first few names, and counts the rest.
+// list writes as many names as fill a few lines, and counts the rest.
 func list(names []string) string {
-	const shown = 12
-	first := strings.Join(each(names[:min(shown, len(names))], func(name string) string { return clip(name, longestName) }), ", ")
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %s more", first, count(len(names)-shown))
+	const room = 120
+	var line, comma string
+	for i, name := range names {
+		if len(line) > room {
+			return fmt.Sprintf("%s and %s more", line, count(len(names)-i))
+		}
+		line, comma = line+comma+clip(name, longestName), ", "
 	}
-	return first
+	return line
 }

@@ -26,7 +26,7 @@ func (g gate) headlines() []headline {
 		{"Share that paid", approved.paid, all.paid + " with no filter"},
 		{"Mean after costs", approved.mean, all.mean + " with no filter"},
 		{"Annual Sharpe ratio", approved.annual, all.annual + " with no filter"},
-		{"Break-even cost", g.breakEven(), g.amount(g.GetCost()) + " charged"},
+		{"Break-even cost", g.breakEven(), g.amount(g.charged()) + " charged"},
 	}
 }
 
@@ -65,6 +65,15 @@ func (u units) results(p *pb.Performance) results {
 	}
 }
 
+// charged is the mean cost of the approved trades, if there are any. An estimated
+// cost varies by window and symbol, so theirs can differ from that of all trades.
+func (g gate) charged() float64 {
+	if g.GetFiltered().GetTrades() == 0 || g.GetCost() == 0 {
+		return g.GetCost()
+	}
+	return g.GetEdge().GetBreakEvenCost() - g.GetFiltered().GetMeanReturn()
+}
+
 func (g gate) breakEven() string {
 	if g.GetFiltered().GetTrades() == 0 || g.GetEdge().GetBreakEvenCost() <= 0 {
 		return none
@@ -101,9 +110,9 @@ func (g gate) comparison() figure {
 	}
 
 	best := slices.MaxFunc(simple, func(a, b *pb.Performance) int { return cmp.Compare(a.GetSharpe(), b.GetSharpe()) })
-	title := "No simpler filter did better"
+	title := "This gate did at least as well as every simpler choice"
 	if best.GetSharpe() > g.GetFiltered().GetSharpe() {
-		title = fmt.Sprintf("A simpler choice wins: %s did better than this gate", best.GetName())
+		title = fmt.Sprintf("A simpler choice, “%s”, did better than this gate", best.GetName())
 	}
 	if max(best.GetSharpe(), g.GetFiltered().GetSharpe()) <= 0 {
 		title += ", and none made money"
@@ -130,7 +139,7 @@ func (g gate) costs() figure {
 	if g.GetCostEstimated() {
 		source = "the spread, estimated from the bars"
 	}
-	t.fact("Charged for a round trip", g.amount(g.GetCost()))
+	t.fact("Charged for a round trip", g.amount(g.charged()))
 	t.fact("Source of that cost", source)
 	t.fact("Break-even cost", g.breakEven())
 	t.fact("Annual Sharpe gained by filtering", fixed(g.GetEdge().GetGainOverPrimary(), 2))
@@ -140,9 +149,14 @@ func (g gate) costs() figure {
 }
 
 func (g gate) thresholds() section {
+	tried := g.GetThresholds()
+	if lowest := min(g.GetThreshold(), g.GetF1Threshold()); len(tried) > 0 && lowest < tried[0].GetThreshold() {
+		// The first point approves every trade, and so does any lower threshold.
+		tried = append([]*pb.ThresholdPoint{{Threshold: lowest, Performance: tried[0].GetPerformance()}}, tried...)
+	}
 	curve := func(of func(*pb.Performance) float64) plotter.XYs {
-		return points(each(g.GetThresholds(), (*pb.ThresholdPoint).GetThreshold),
-			each(g.GetThresholds(), func(p *pb.ThresholdPoint) float64 { return of(p.GetPerformance()) }))
+		return points(each(tried, (*pb.ThresholdPoint).GetThreshold),
+			each(tried, func(p *pb.ThresholdPoint) float64 { return of(p.GetPerformance()) }))
 	}
 	rates, sharpe := newChart("threshold", ""), newChart("threshold", "")
 	rates.Y.Min, rates.Y.Max = 0, 1
@@ -150,11 +164,12 @@ func (g gate) thresholds() section {
 	rates.line("recall", grey, curve((*pb.Performance).GetRecall))
 	rates.line("F1", teal, curve((*pb.Performance).GetF1))
 	sharpe.line("Sharpe per opportunity", blue, curve((*pb.Performance).GetSharpe))
-	sharpe.across("", grey, 0)
+	sharpe.Y.Min, sharpe.Y.Max = min(0, sharpe.Y.Min), max(0, sharpe.Y.Max)
 	for _, c := range []*chart{rates, sharpe} {
 		c.upright("chosen, "+fixed(g.GetThreshold(), 3), ink, g.GetThreshold())
 		c.upright("F1's choice, "+fixed(g.GetF1Threshold(), 3), orange, g.GetF1Threshold())
 	}
+	sharpe.across("", grey, 0)
 	return newSection("What would another threshold have done?",
 		"A trade is approved when its probability is above the threshold. The marks are the stored model's; each window chose its own.",
 		rates.figure(half, "Precision, recall and F1",

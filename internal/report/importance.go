@@ -20,12 +20,16 @@ func importance(title string, m *pb.Importance) section {
 	ranked := slices.SortedStableFunc(slices.Values(m.GetFeatures()), func(a, b *pb.FeatureImportance) int {
 		return cmp.Compare(b.GetPermutation(), a.GetPermutation())
 	})
+	room := half
+	if len(ranked) > 0 && len(ranked[0].GetRegimePermutations()) > 4 {
+		room = full
+	}
 	return newSection(title,
 		"Shuffling an input that matters raises the log loss on walk-forward rows. Rises are in thousandths, and whiskers span one deviation each way.",
 		correlationMap(m), clusters(m), inputs(ranked),
-		byRegime(ranked, (*pb.FeatureImportance).GetRegimePermutations, rise).figure(half, "Rise when shuffled, by regime",
+		byRegime(ranked, (*pb.FeatureImportance).GetRegimePermutations, rise).figure(room, "Rise when shuffled, by regime",
 			"Deep blue marks what matters in that regime; red did better shuffled. Regime 1 is the calmest."),
-		byRegime(ranked, (*pb.FeatureImportance).GetRegimeSelectionWeights, percent).figure(half, "Selection weight, by regime",
+		byRegime(ranked, (*pb.FeatureImportance).GetRegimeSelectionWeights, percent).figure(room, "Selection weight, by regime",
 			"A row that changes shade is an input that the network turns to in some markets more than in others."))
 }
 

@@ -43,7 +43,11 @@ func identity(v *pb.Version) figure {
 	t, data := newTable(), v.GetProfile().GetData()
 	t.fact("Stored", moment(v.GetCreateTime()))
 	t.fact("Aliases", list(v.GetAliases()))
-	t.fact("Promotion", v.GetPromotion().GetReason())
+	if p := v.GetPromotion(); p.GetPromoted() {
+		t.fact("Promoted because", p.GetReason())
+	} else {
+		t.fact("Not promoted because", p.GetReason())
+	}
 	t.fact("First row", moment(data.GetStartTime()))
 	t.fact("Last row", moment(data.GetEndTime()))
 	t.fact("Data's fingerprint", data.GetFingerprint())

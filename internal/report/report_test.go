@@ -80,9 +80,9 @@ func TestComparisonSaysWhoWon(t *testing.T) {
 		gate, unfiltered, baseline float64
 		want                       string
 	}{
-		{0.3, 0.1, 0.2, "No simpler filter did better Trades"},
-		{0.1, 0.1, 0.2, "A simpler choice wins: logistic regression did better than this gate Trades"},
-		{-0.3, -0.1, -0.2, "A simpler choice wins: no filter did better than this gate, and none made money"},
+		{0.3, 0.1, 0.2, "at least as well as every simpler choice Trades"},
+		{0.1, 0.1, 0.2, "“logistic regression”, did better than this gate Trades"},
+		{-0.3, -0.1, -0.2, "“no filter”, did better than this gate, and none made money"},
 	} {
 		v := complete(t)
 		g := v.GetReport().GetGate()
@@ -90,6 +90,13 @@ func TestComparisonSaysWhoWon(t *testing.T) {
 		g.Baselines = []*pb.Performance{{Name: "logistic regression", Trades: 1, Sharpe: c.baseline}}
 		expect(t, write(t, v), []string{c.want}, nil)
 	}
+}
+
+func TestCostShownIsThatOfTheApprovedTrades(t *testing.T) {
+	v := complete(t)
+	g := v.GetReport().GetGate()
+	g.Cost, g.Edge.BreakEvenCost, g.Filtered.MeanReturn = 9e-4, 5e-4, 3e-4
+	expect(t, write(t, v), []string{"Break-even cost 5.0 bps 2.0 bps charged"}, nil)
 }
 
 func TestWhatAVersionLacksIsLeftOut(t *testing.T) {
@@ -133,7 +140,7 @@ func TestLargestPageIsUnder3MB(t *testing.T) {
 		t.Errorf("the page has %d bytes", len(page))
 	}
 	t.Log(len(page), "bytes")
-	expect(t, page, []string{"The middle 9,500 of 10,000 are left out", "and 9,988 more", "All 500 rows"}, nil)
+	expect(t, page, []string{"The middle 9,500 of 10,000 are left out", "and 9,998 more", "All 500 rows"}, nil)
 }
 
 func TestOddReportsAreStillWritten(t *testing.T) {

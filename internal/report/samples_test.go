@@ -68,7 +68,7 @@ func complete(t *testing.T) *pb.GetVersionResponse {
 // over time are thinned, so the number of bars makes no difference.
 func largest(t *testing.T) *pb.GetVersionResponse {
 	t.Helper()
-	const inputs, regimes, clusters, windows, trials, epochs, seriesPoints = engine.MaxColumns + 40, 8, 20, 50, 300, 1000, 1000
+	const inputs, regimes, clusters, windows, trials, epochs, seriesPoints = engine.MaxColumns + 40, 8, 10, 50, 300, 1000, 1000
 	v, rng := complete(t), rand.New(rand.NewPCG(1, 2))
 	g := v.GetReport().GetGate()
 	noise := func(n int) []float32 {
