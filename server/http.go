@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
@@ -37,7 +38,10 @@ func (s *service) routes(loopback bool) http.Handler {
 	}
 
 	// Pages, which all need the role research.
-	mux.Handle("GET /metrics", s.page(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})))
+	mux.Handle("GET /metrics", s.page(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{
+		MaxRequestsInFlight: 4, ErrorHandling: promhttp.ContinueOnError, ErrorLog: zap.NewStdLog(s.log),
+	})))
+	s.mountReports(mux)
 
 	return keepBrowsersOut(mux, loopback && s.opts.Access.TokenFile == "" && s.opts.Access.CertFile == "")
 }
