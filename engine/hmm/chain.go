@@ -1,6 +1,7 @@
 package hmm
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -33,6 +34,17 @@ func chainOf(k int, counts []float64) Chain {
 		floats.Scale(1/floats.Sum(row), row)
 	}
 	return Chain{counts[k*k:], counts[:k*k]}
+}
+
+// checkRows reports the first row of probabilities that does not sum to 1, or that
+// has one well below least.
+func checkRows(probabilities []float64, width int, least float64) error {
+	for row := range slices.Chunk(probabilities, width) {
+		if !(math.Abs(floats.Sum(row)-1) < 1e-6 && floats.Min(row) >= least/2) {
+			return fmt.Errorf("probabilities %v must sum to 1 and be at least %v", row[:min(width, MaxStates)], least)
+		}
+	}
+	return nil
 }
 
 func (c Chain) forward() *kernel.Markov {

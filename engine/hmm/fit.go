@@ -67,23 +67,34 @@ func Fit(ctx context.Context, sequences []Sequence, o Options) (*Gaussian, error
 	if g.States() != o.States || g.Dimensions() != len(data.x) {
 		return nil, fmt.Errorf("start: %d states in %d dimensions, want %d in %d", g.States(), g.Dimensions(), o.States, len(data.x))
 	}
+	err = o.iterate(ctx, t.n, func() (float64, error) {
+		logScale := g.emit(t.densities, data.x)
+		logLikelihood, chain := t.smooth(g.params.Chain)
+		g, err = newGaussian(data.estimate(chain, t.posterior, o.Floor))
+		return logScale + logLikelihood, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newGaussian(g.params.byVariance())
+}
+
+// iterate runs rounds of Baum-Welch on n bars. Each returns the log-likelihood that
+// it started from.
+func (o Options) iterate(ctx context.Context, n int, round func() (float64, error)) error {
 	before := math.Inf(-1)
 	for range o.Iterations {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
-		logScale := g.emit(t.densities, data.x)
-		logLikelihood, chain := t.smooth(g.params.Chain)
-		if g, err = newGaussian(data.estimate(chain, t.posterior, o.Floor)); err != nil {
-			return nil, err
-		}
-		perBar := (logScale + logLikelihood) / float64(t.n)
-		if o.Tolerance > 0 && perBar-before < o.Tolerance {
-			break
+		logLikelihood, err := round()
+		perBar := logLikelihood / float64(n)
+		if err != nil || o.Tolerance > 0 && perBar-before < o.Tolerance {
+			return err
 		}
 		before = perBar
 	}
-	return newGaussian(g.params.byVariance())
+	return nil
 }
 
 // byVariance returns p with its states in order of the first dimension's variance.

@@ -1,8 +1,9 @@
-// Package hmm is the hidden Markov model with Gaussian emissions and full
-// covariances.
+// Package hmm is the hidden Markov model, with Gaussian emissions of full
+// covariance or with discrete ones. A step of either is called a bar.
 //
-// Observations are float32 columns, one per dimension. Values per state and bar,
-// such as densities, are K runs of n in one slice: state s of bar t is at s*n+t.
+// Gaussian observations are float32 columns, one per dimension. Values per state
+// and bar, such as densities, are K runs of n in one slice: state s of bar t is at
+// s*n+t.
 //
 // Serving has two steps: Densities looks at each bar alone, and Filter combines a
 // window of them. Neither looks ahead; only Fit smooths. The algorithms are those
@@ -15,7 +16,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/metagate/metagate/engine/archive"
@@ -50,10 +50,8 @@ func newGaussian(p Params) (*Gaussian, error) {
 	if k < 1 || k > MaxStates || d < 1 || len(p.Transition) != k*k || len(p.Means) != k*d || len(p.Covariances) != k*d*d {
 		return nil, errors.New("the parameters' shapes do not agree")
 	}
-	for row := range slices.Chunk(slices.Concat(p.Initial, p.Transition), k) {
-		if !(math.Abs(floats.Sum(row)-1) < 1e-6 && floats.Min(row) >= minProbability/2) {
-			return nil, fmt.Errorf("probabilities %v must sum to 1 and be at least %v", row, minProbability)
-		}
+	if err := checkRows(slices.Concat(p.Initial, p.Transition), k, minProbability); err != nil {
+		return nil, err
 	}
 	g := &Gaussian{params: p, markov: p.forward()}
 	for s := range k {

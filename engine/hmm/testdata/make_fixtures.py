@@ -1,10 +1,10 @@
-"""Write reference.json: two short sequences, and what hmmlearn fits to them with 3 and with 5 states."""
+"""Write reference.json and discrete.json: short sequences, and what hmmlearn fits to them."""
 
 import json
 from pathlib import Path
 
 import numpy as np
-from hmmlearn.hmm import GaussianHMM
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
 LENGTHS, ITERATIONS, WINDOW = (150, 90), 4, 12
 
@@ -34,6 +34,26 @@ def fit(x: np.ndarray, states: int) -> dict[str, object]:
     return case | {"Filtered": model.predict_proba(x[:WINDOW])[-1, order].tolist()}
 
 
+def fit_discrete(x: np.ndarray, states: int) -> dict[str, object]:
+    def arrays() -> dict[str, list[float]]:
+        named = {"Initial": model.startprob_, "Transition": model.transmat_, "Emissions": model.emissionprob_}
+        return {name: values.ravel().round(8).tolist() for name, values in named.items()}
+
+    model = CategoricalHMM(states, n_iter=ITERATIONS, tol=-np.inf, init_params="", emissionprob_prior=1.5)
+    model.startprob_ = np.full(states, 1 / states)
+    model.transmat_ = 0.4 / states + 0.6 * np.eye(states)
+    model.emissionprob_ = np.random.default_rng(states).dirichlet(np.ones(x.max() + 1), states)
+    start = arrays()
+    model.fit(x[:, None], LENGTHS)
+    return {
+        "Sequences": [part.tolist() for part in np.split(x, LENGTHS[:1])],
+        "Options": {"States": states, "Symbols": int(x.max() + 1), "Iterations": ITERATIONS, "Smoothing": 0.5},
+        "Start": start,
+        "Want": arrays(),
+        "LogLikelihood": model.score(x[: LENGTHS[0], None]),
+    }
+
+
 def main() -> None:
     rng, n = np.random.default_rng(1), sum(LENGTHS)
     state = np.cumsum(rng.random(n) < 0.1) % 3
@@ -45,7 +65,9 @@ def main() -> None:
         "Window": WINDOW,
         "Cases": [fit(x, states) for states in (3, 5)],
     }
-    Path(__file__).with_name("reference.json").write_text(json.dumps(fixture, separators=(",", ":")) + "\n")
+    symbols = 2 * state + rng.integers(0, 3, n)
+    for name, value in {"reference": fixture, "discrete": [fit_discrete(symbols, k) for k in (3, 5)]}.items():
+        Path(__file__).with_name(f"{name}.json").write_text(json.dumps(value, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":
