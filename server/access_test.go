@@ -70,7 +70,8 @@ func TestEveryMethodAndPageWithNoTokenAndEachRole(t *testing.T) {
 			return role == "admin" || slices.Contains(strings.Fields(allowed[role]+" Check List Watch healthz readyz"), path.Base(name))
 		}
 		tryHTTP := func(verb, name string) {
-			if code, _ := r.web(verb, name, "", "Authorization", header); may(name) && (code == 401 || code == 403) || !may(name) && code != httpRefusal {
+			if code, _ := r.web(verb, name, "", "Authorization", header); may(name) && (code == 401 || code == 403) ||
+				!may(name) && code != httpRefusal {
 				t.Errorf("%q on %s %s: %d", role, verb, name, code)
 			}
 		}
@@ -102,6 +103,7 @@ func TestEveryMethodAndPageWithNoTokenAndEachRole(t *testing.T) {
 }
 
 func TestTokensAreReloadedAndNeverLogged(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	core, logs := observer.New(zap.DebugLevel)
 	r := start(t, fixture.NewStore(t, "m"), Options{Log: zap.New(core), second: quick, Access: access.Options{TokenFile: tokenFile(dir, "filter")}})
@@ -136,6 +138,7 @@ func selfSigned(name string) (tls.Certificate, []byte) {
 }
 
 func TestMutualTLSWithARenewedCertificate(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	old, oldPEM := selfSigned("old")
 	renewed, renewedPEM := selfSigned("renewed")

@@ -80,42 +80,39 @@ func (s *service) pass(order *pb.FilterRequest) *pb.FilterResponse {
 	return answer
 }
 
-// decide judges, logs and counts an order that adds risk. If the order's bars are
-// too few for the version, it fails with lost, unless that is nil.
-func (s *service) decide(ctx context.Context, order *pb.FilterRequest, lost error) (*pb.FilterResponse, error) {
-	name, now := order.GetModel(), time.Now()
-	if max(len(order.GetOrderId()), len(symbolOf(order))) > decisions.MaxText {
+// decide judges, logs and counts an order that adds risk. On a stream, w is the
+// window that the order's bars are from.
+func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window) (*pb.FilterResponse, error) {
+	if tooLong(order.GetOrderId()) || tooLong(symbolOf(order)) {
 		return nil, invalid("order_id and symbol are limited to %d bytes", decisions.MaxText)
 	}
-	vector := featureVectors.Get().(*[]float32)
-	defer featureVectors.Put(vector)
-	*vector = (*vector)[:0]
+	features := featureVectors.Get().(*[]float32)
+	defer featureVectors.Put(features)
+	*features = (*features)[:0]
 
+	now := time.Now()
 	answer := s.veto(order, now)
 	if answer == nil {
-		v, err := s.models.Get(ctx, name, order.GetVersion())
+		v, err := s.models.Get(ctx, order.GetModel(), order.GetVersion())
 		if err != nil {
 			return nil, err
-		}
-		if lost != nil && len(order.GetBars().GetTime()) < int(v.Profile().GetContract().GetLookback()) {
-			return nil, lost
 		}
 		// A load takes time, in which bars age and a halt may come.
 		now = time.Now()
 		if answer = s.veto(order, now); answer == nil {
-			if answer, err = s.score(v, order, now, vector); err != nil {
+			if answer, err = s.score(v, order, w, now, features); err != nil {
 				return nil, err
 			}
 		}
 	}
-	answer.Model, answer.OrderId = name, order.GetOrderId()
+	answer.Model, answer.OrderId = order.GetModel(), order.GetOrderId()
 	if s.decisions != nil {
-		if err := s.decisions.Decision(now, order, answer, *vector); err != nil {
+		if err := s.decisions.Decision(now, order, answer, *features); err != nil {
 			s.notLogged(err)
 			answer.Approved, answer.Reason, answer.Signal, answer.Size = false, pb.Reason_REASON_NOT_LOGGED, 0, 0
 		}
 	}
-	s.models.Stats(name).Decided(answer)
+	s.models.Stats(answer.Model).Decided(answer)
 	return answer, nil
 }
 
@@ -132,7 +129,15 @@ func (s *service) veto(order *pb.FilterRequest, now time.Time) *pb.FilterRespons
 
 // score asks a version about an order. Orders for production also count towards
 // drift, and go to the shadow if the model has one.
-func (s *service) score(v *loaded.Version, order *pb.FilterRequest, now time.Time, features *[]float32) (answer *pb.FilterResponse, err error) {
+func (s *service) score(
+	v *loaded.Version, order *pb.FilterRequest, w *window, now time.Time, features *[]float32,
+) (answer *pb.FilterResponse, err error) {
+	all := order.GetBars()
+	if w != nil {
+		if order.Bars, err = w.recent(int(v.Profile().GetContract().GetLookback())); err != nil {
+			return nil, err
+		}
+	}
 	if answer, *features, err = v.Filter(order, now, *features); err != nil {
 		return nil, err
 	}
@@ -140,7 +145,7 @@ func (s *service) score(v *loaded.Version, order *pb.FilterRequest, now time.Tim
 	if cmp.Or(order.GetVersion(), store.Production) == store.Production {
 		v.Observe(*features)
 		if _, ok := s.store.Snapshot().Model(order.GetModel()).Alias(store.Shadow); ok {
-			s.offerToShadow(order, now, answer.GetSignal())
+			s.offerToShadow(order, all, now, answer.GetSignal())
 		}
 	}
 	return answer, nil

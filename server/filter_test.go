@@ -55,6 +55,7 @@ func TestDecisionsAreLoggedBeforeTheyAreSentAndReplay(t *testing.T) {
 }
 
 func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "log")
 	r := start(t, fixture.NewStore(t, "m"), Options{Decisions: decisions.Options{Dir: dir}})
 	fixture.Check(os.Rename(dir, dir+".old"))
@@ -100,8 +101,8 @@ func TestSwapsUnderLoadFailNoCallMixNoAnswerAndLeakNothing(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return stats.HeapAlloc, runtime.NumGoroutine()
 	}
-	heap, goroutines := swap(50)
-	laterHeap, laterGoroutines := swap(950)
+	heap, goroutines := swap(fixture.Many(40))
+	laterHeap, laterGoroutines := swap(fixture.Many(960))
 	done.Store(true)
 	load.Wait()
 	if laterHeap > heap+4<<20 || laterGoroutines > goroutines+10 {
@@ -132,6 +133,7 @@ func TestADamagedVersionIsNeverServed(t *testing.T) {
 }
 
 func TestAnotherProcessesPromotionAndHaltArePickedUp(t *testing.T) {
+	t.Parallel()
 	st := fixture.NewStore(t, "m")
 	r, other := start(t, st, Options{second: quick}), st.Reopen()
 	r.wantVersion("m", 1)
@@ -160,6 +162,7 @@ func TestHaltsBySymbol(t *testing.T) {
 }
 
 func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
+	t.Parallel()
 	st := fixture.NewStore(t, "m", "n")
 	r, log := start(t, st, Options{second: quick / 5}), filepath.Join(st.Dir, "log")
 	fixture.Check(os.Rename(log, log+".away"))
@@ -236,9 +239,9 @@ func TestMetricsFollowDecisionsShadowsDriftAndOutcomes(t *testing.T) {
 }
 
 func TestBulkCallsPassTheDefaultMessageLimit(t *testing.T) {
-	r, bars := start(t, fixture.NewStore(t, "m"), Options{}), sim.Noise(200_000, 1)
+	r, bars := start(t, fixture.NewStore(t, "m"), Options{}), sim.Noise(fixture.Many(200_000), 1)
 	labels := must(r.Label(t.Context(), &pb.LabelRequest{Data: fixture.Data(bars)}))
-	if n := len(labels.GetLabels()[0].GetTime()); n != 200_000 {
+	if n := len(labels.GetLabels()[0].GetTime()); n != len(bars.Time) {
 		t.Error(n)
 	}
 	r.wantReason("m", pb.Reason_REASON_BAR_NOT_CLOSED, func(o *pb.FilterRequest) { o.Bars = bars })

@@ -23,7 +23,8 @@ func TestJSONGivesWhatGRPCDoes(t *testing.T) {
 	r := start(t, fixture.NewStore(t, "m"), Options{})
 	got := &pb.FilterResponse{}
 	_, text := r.web("POST", pb.ModelService_Filter_FullMethodName, asJSON(fixture.Order("m", 1000)))
-	if fixture.Check(protojson.Unmarshal([]byte(text), got)); !proto.Equal(got, must(r.ask("m"))) || !strings.Contains(text, `"meta_probability"`) {
+	if fixture.Check(protojson.Unmarshal([]byte(text), got)); !proto.Equal(got, must(r.ask("m"))) ||
+		!strings.Contains(text, `"meta_probability"`) {
 		t.Error(text)
 	}
 	code, text := r.web("POST", pb.ModelService_Train_FullMethodName, asJSON(trainRequest("m", ""))+"\n{}")
@@ -42,7 +43,7 @@ func TestJSONErrors(t *testing.T) {
 	}{
 		{pb.RegistryService_ListModels_FullMethodName, "", 200, `"models"`},
 		{pb.ModelService_Filter_FullMethodName, `{"model":"x"}`, 404, "not found"},
-		{pb.ModelService_Filter_FullMethodName, `{"modle":"m"}`, 400, "modle"},
+		{pb.ModelService_Filter_FullMethodName, `{"ticker":"m"}`, 400, "ticker"},
 		{pb.ModelService_Filter_FullMethodName, `{"model":`, 400, "EOF"},
 		{pb.ModelService_Filter_FullMethodName, `{}{}`, 400, "one message"},
 		{pb.ModelService_Train_FullMethodName, `{"model":"m"}`, 200, `{"error":`},

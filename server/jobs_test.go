@@ -39,7 +39,8 @@ func TestARequestIDMakesOneVersionAcrossReplicasAndChunkings(t *testing.T) {
 	for _, stream := range []pb.ModelService_TrainClient{
 		upload(t.Context(), a, trainRequest("m", "night-1")), upload(t.Context(), a, head, tail), upload(t.Context(), b, head, tail),
 	} {
-		if result := must(resultOf(stream)); result.GetVersion() != 1 || result.GetReport() == nil || !result.GetPromotion().GetPromoted() {
+		if result := must(resultOf(stream)); result.GetVersion() != 1 || result.GetReport() == nil ||
+			!result.GetPromotion().GetPromoted() {
 			t.Error(result.GetVersion(), result.GetPromotion())
 		}
 	}
@@ -87,7 +88,8 @@ func TestTheQueueIsBoundedAndJobsCanBeCancelled(t *testing.T) {
 	if again := jobOf(upload(ctx, r, trainRequest("m", "a"))); again != id {
 		t.Errorf("a retry made the job %s beside %s", again, id)
 	}
-	if jobs := must(r.ListJobs(ctx, &pb.ListJobsRequest{})).GetJobs(); len(jobs) != 2 || jobs[0].GetState() != pb.JobState_JOB_STATE_QUEUED {
+	if jobs := must(r.ListJobs(ctx, &pb.ListJobsRequest{})).GetJobs(); len(jobs) != 2 ||
+		jobs[0].GetState() != pb.JobState_JOB_STATE_QUEUED {
 		t.Error(jobs)
 	}
 

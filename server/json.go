@@ -39,6 +39,7 @@ type jsonStream struct {
 func newJSONStream(ctx context.Context, w http.ResponseWriter, r *http.Request, streaming bool) *jsonStream {
 	j := &jsonStream{ctx: ctx, streaming: streaming, w: w, control: http.NewResponseController(w), body: &io.LimitedReader{R: r.Body}}
 	j.values = json.NewDecoder(j.body)
+	_ = j.control.SetReadDeadline(time.Time{}) // the call is supervised
 	w.Header().Set("Content-Type", "application/json")
 	if streaming {
 		w.Header().Set("Content-Type", "application/x-ndjson")
@@ -96,15 +97,13 @@ func (j *jsonStream) SendMsg(m any) error {
 // finish ends the exchange, interrupting a handler that is blocked on it. An error
 // after the first message is one more line.
 func (j *jsonStream) finish(err error) {
-	if !j.reading.TryLock() {
-		_ = j.control.SetReadDeadline(time.Now())
-		j.reading.Lock()
+	if err != nil { // the client has a moment to stop sending, and another to read the error
+		_ = j.control.SetReadDeadline(time.Now().Add(time.Second))
+		_ = j.control.SetWriteDeadline(time.Now().Add(5 * time.Second))
 	}
+	j.reading.Lock()
 	defer j.reading.Unlock()
-	if !j.writing.TryLock() {
-		_ = j.control.SetWriteDeadline(time.Now())
-		j.writing.Lock()
-	}
+	j.writing.Lock()
 	defer j.writing.Unlock()
 	j.finished = true
 	if err != nil && j.sent {

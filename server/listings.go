@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -19,7 +20,10 @@ import (
 // snapshot returns the store's newest state or, if it cannot be read, the last one
 // known: listings are most needed in an outage.
 func (s *service) snapshot(ctx context.Context) *store.Snapshot {
-	_ = briefly(ctx, s.store.Sync) // the chore that reads the store reports its faults
+	// The chore that reads the store reports its faults. While that is stuck, so would this be.
+	if time.Since(s.store.Synced()) < 2*storePatience {
+		_ = briefly(ctx, s.store.Sync)
+	}
 	return s.store.Snapshot()
 }
 

@@ -12,7 +12,8 @@ import (
 func TestLocalTrainsAndAnswersAsPredictDoes(t *testing.T) {
 	local, ctx := must(Connect(fixture.NewStore(t).Store, Options{})), t.Context()
 	models := pb.NewModelServiceClient(local)
-	if result := must(resultOf(upload(ctx, models, trainRequest("m", "")))); result.GetVersion() != 1 || !result.GetPromotion().GetPromoted() {
+	if result := must(resultOf(upload(ctx, models, trainRequest("m", "")))); result.GetVersion() != 1 ||
+		!result.GetPromotion().GetPromoted() {
 		t.Fatal(result.GetVersion(), result.GetPromotion())
 	}
 	order := fixture.Order("m", 1000)

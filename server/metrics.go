@@ -22,7 +22,8 @@ type metrics struct {
 
 func newMetrics(s *service) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(s.models, s.halts, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(s.models, s.halts)
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("metagate_", m.registry))
 	m.calls = with.NewCounterVec(prometheus.CounterOpts{
 		Name: "calls_total", Help: "Calls that have ended, and orders on a stream that failed.",
@@ -43,8 +44,12 @@ func newMetrics(s *service) *metrics {
 		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, value)
 	}
 	gauge("kernel_info", "The vector kernels in use.", prometheus.Labels{"path": engine.Kernels()}, func() float64 { return 1 })
-	gauge("store_sync_age_seconds", "Time since the store was read.", nil, func() float64 { return time.Since(s.store.Synced()).Seconds() })
-	gauge("halts_pending", "Halts that are in force here but not yet stored.", nil, func() float64 { return float64(len(*s.halts.pending.Load())) })
+	gauge("store_sync_age_seconds", "Time since the store was read.", nil, func() float64 {
+		return time.Since(s.store.Synced()).Seconds()
+	})
+	gauge("halts_pending", "Halts that are in force here but not yet stored.", nil, func() float64 {
+		return float64(len(*s.halts.pending.Load()))
+	})
 	gauge("stream_bytes", "Memory set aside for the bars of streams.", nil, func() float64 { return float64(s.windowBytes.Load()) })
 	gauge("ready", "1 while the server is ready.", nil, func() float64 {
 		if s.ready() != nil {
@@ -53,7 +58,8 @@ func newMetrics(s *service) *metrics {
 		return 1
 	})
 	for _, state := range []pb.JobState{pb.JobState_JOB_STATE_QUEUED, pb.JobState_JOB_STATE_RUNNING} {
-		gauge("training_jobs", "Jobs that have not ended.", prometheus.Labels{"state": loaded.Label(state, "JOB_STATE_")}, func() (n float64) {
+		labels := prometheus.Labels{"state": loaded.Label(state, "JOB_STATE_")}
+		gauge("training_jobs", "Jobs that have not ended.", labels, func() (n float64) {
 			for _, job := range s.jobs.Jobs() {
 				if job.GetState() == state {
 					n++

@@ -55,7 +55,8 @@ func TestListingsPageAndPruneSparesAliases(t *testing.T) {
 
 	models := must(r.ListModels(ctx, &pb.ListModelsRequest{PageSize: 1}))
 	rest := must(r.ListModels(ctx, &pb.ListModelsRequest{PageToken: models.GetNextPageToken()}))
-	if a := models.GetModels()[0]; a.GetVersions() != 3 || len(a.GetAliases()) != 2 || len(rest.GetModels()) != 1 || rest.GetNextPageToken() != "" {
+	if a := models.GetModels()[0]; a.GetVersions() != 3 || len(a.GetAliases()) != 2 || len(rest.GetModels()) != 1 ||
+		rest.GetNextPageToken() != "" {
 		t.Error(models, rest)
 	}
 	newest := must(r.ListVersions(ctx, &pb.ListVersionsRequest{Model: "a", PageSize: 2}))
@@ -64,7 +65,8 @@ func TestListingsPageAndPruneSparesAliases(t *testing.T) {
 		t.Error(newest, oldest)
 	}
 	wantError(t, errorOf(r.ListVersions(ctx, &pb.ListVersionsRequest{Model: "a", PageToken: "x"})), codes.InvalidArgument, "page_token")
-	if v := must(r.GetVersion(ctx, &pb.GetVersionRequest{Model: "a", IncludeReport: true})); v.GetSpec().GetSeed() != 1 || v.GetReport().GetSummary() == "" {
+	if v := must(r.GetVersion(ctx, &pb.GetVersionRequest{Model: "a", IncludeReport: true})); v.GetSpec().GetSeed() != 1 ||
+		v.GetReport().GetSummary() == "" {
 		t.Error(v)
 	}
 	if deleted := must(r.Prune(ctx, &pb.PruneRequest{Model: "a", Keep: 1})).GetDeleted(); !slices.Equal(deleted, []int32{2}) {

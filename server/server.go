@@ -104,8 +104,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, ballast))
 	svc := s.service
 	web := &http.Server{
-		Handler:           s.tracing.wrap(svc.routes(s.httpPort.Addr().(*net.TCPAddr).IP.IsLoopback())),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeader,
+		Handler:     s.tracing.wrap(svc.routes(s.httpPort.Addr().(*net.TCPAddr).IP.IsLoopback())),
+		ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeader,
 		ErrorLog: zap.NewStdLog(svc.log),
 	}
 	svc.log.Info("serving", zap.String("grpc", s.Addr()), zap.String("http", s.HTTPAddr()))

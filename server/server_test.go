@@ -29,7 +29,8 @@ func TestNotReadyUntilTheRequiredModelLoads(t *testing.T) {
 	st.Damage("m", "1", func([]byte) []byte { return nil })
 	r := start(t, st, Options{Require: []string{"m"}, second: quick})
 	wantError(t, errorOf(r.ask("m")), codes.DataLoss, "")
-	if code, text := r.web("GET", "/readyz", ""); code != 503 || !strings.Contains(text, "m@production") || r.health() == healthpb.HealthCheckResponse_SERVING {
+	if code, text := r.web("GET", "/readyz", ""); code != 503 || !strings.Contains(text, "m@production") ||
+		r.health() == healthpb.HealthCheckResponse_SERVING {
 		t.Error(code, text)
 	}
 	if code, _ := r.web("GET", "/healthz", ""); code != 200 {
@@ -40,6 +41,7 @@ func TestNotReadyUntilTheRequiredModelLoads(t *testing.T) {
 }
 
 func TestAStoppingServerSaysSoThenDrains(t *testing.T) {
+	t.Parallel()
 	r := start(t, fixture.NewStore(t, "m"), Options{DrainDelay: 500 * time.Millisecond, DrainTimeout: time.Hour})
 	stream := r.stream()
 	stream.bars("", 0, 300)
@@ -71,7 +73,7 @@ func TestAnOpenAddressNeedsProtection(t *testing.T) {
 }
 
 func TestBulkCallsAreShedAndCannotCrowdOutOrdersOrHalts(t *testing.T) {
-	r, ctx := start(t, fixture.NewStore(t, "m"), Options{MaxBulk: 1, MaxOrders: 1, second: quick}), t.Context()
+	r, ctx := start(t, fixture.NewStore(t, "m"), Options{MaxBulk: 1, MaxOrders: 1}), t.Context()
 	label := func() error { return errorOf(r.Label(ctx, &pb.LabelRequest{Data: fixture.Data(fixture.Bars)})) }
 	must(r.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, pb.ModelService_Predict_FullMethodName)) // and send nothing
 	fixture.Eventually(t, "it had its place", func() bool { return r.service.methods[pb.ModelService_Label_FullMethodName].lane.inFlight.Load() == 1 })

@@ -74,8 +74,8 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 	s.metrics = newMetrics(s)
 	s.grpc = grpc.NewServer(append([]grpc.ServerOption{
 		grpc.MaxRecvMsgSize(MaxMessage), grpc.MaxHeaderListSize(maxHeader), grpc.ForceServerCodecV2(newCodec()),
-		grpc.MaxConcurrentStreams(4096), grpc.NumStreamWorkers(64), grpc.ConnectionTimeout(10 * time.Second),
-		grpc.StaticStreamWindowSize(1 << 20), grpc.StaticConnWindowSize(16 << 20), grpc.ReadBufferSize(256 << 10),
+		grpc.MaxConcurrentStreams(4096), grpc.NumStreamWorkers(32), grpc.ConnectionTimeout(10 * time.Second),
+		grpc.StaticStreamWindowSize(1 << 20), grpc.StaticConnWindowSize(16 << 20), grpc.ReadBufferSize(64 << 10),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 10 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	}, transport...)...)

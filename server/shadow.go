@@ -21,13 +21,13 @@ type shadowOrder struct {
 	signal int32
 }
 
-// offerToShadow queues a copy of an order, with no more bars than a stream would keep.
-func (s *service) offerToShadow(order *pb.FilterRequest, now time.Time, signal int32) {
+// offerToShadow queues a copy of an order, which it gives as many of the bars as a
+// stream would keep, since the shadow may need more than production.
+func (s *service) offerToShadow(order *pb.FilterRequest, bars *pb.Bars, now time.Time, signal int32) {
 	if len(s.shadows) < cap(s.shadows) {
-		all := order.Bars
-		order.Bars = lastBars(all, s.opts.StreamBars)
+		order.Bars = lastBars(bars, s.opts.StreamBars)
 		copied := proto.CloneOf(order)
-		order.Bars, copied.Explain = all, false
+		copied.Explain = false
 		select {
 		case s.shadows <- shadowOrder{copied, now, signal}:
 			return

@@ -57,6 +57,14 @@ type window struct {
 	lost  error // why the history was last emptied, until it is long enough again
 }
 
+// recent returns the last n bars, or as many as there are if none were lost.
+func (w *window) recent(n int) (*pb.Bars, error) {
+	if len(w.bars.GetTime()) >= n {
+		w.lost = nil
+	}
+	return lastBars(w.bars, n), w.lost
+}
+
 // judge answers an order from its symbol's window.
 func (ws *windows) judge(ctx context.Context, order *pb.FilterRequest) (_ *pb.FilterResponse, err error) {
 	s, symbol := ws.service, symbolOf(order)
@@ -80,11 +88,7 @@ func (ws *windows) judge(ctx context.Context, order *pb.FilterRequest) (_ *pb.Fi
 		}
 	}
 	order.Symbol, order.Bars = symbol, w.bars
-	answer, err := s.decide(ctx, order, w.lost)
-	if answer.GetVersion() != 0 {
-		w.lost = nil
-	}
-	return answer, err
+	return s.decide(ctx, order, w)
 }
 
 // add puts bars, if there are any, in a symbol's window, or else empties the window.

@@ -49,10 +49,10 @@ func (s orderStream) order(symbol string, end int) (*pb.FilterResponse, error) {
 func TestAStreamOf500SymbolsAnswersAsFilterDoes(t *testing.T) {
 	r := start(t, fixture.NewStore(t, "m"), Options{})
 	s := r.stream()
-	for i := range 500 {
+	for i := range fixture.Many(500) {
 		s.bars(fmt.Sprint(i), i, i+300)
 	}
-	for i := range 500 {
+	for i := range fixture.Many(500) {
 		s.bars(fmt.Sprint(i), i+300, i+301, func(b *pb.Bars) { b.Close[0] *= 1.001 })
 		s.bars(fmt.Sprint(i), i+300, i+301)
 		if got, want := must(s.order(fmt.Sprint(i), i+301)), must(r.Filter(t.Context(), fixture.Order("m", i+301))); !proto.Equal(got, want) {
@@ -86,12 +86,13 @@ func TestRefusedBarsFailASymbolsOrdersUntilItHasAHistory(t *testing.T) {
 }
 
 func TestAReaderThatStallsIsDropped(t *testing.T) {
+	t.Parallel()
 	r := start(t, fixture.NewStore(t, "m"), Options{second: quick})
 	s := orderStream{must(pb.NewModelServiceClient(r.dial(grpc.WithStaticStreamWindowSize(64 << 10))).FilterStream(t.Context()))}
 	s.bars("", 700, 1000)
 	order := fixture.Order("m", 1000)
 	order.Bars, order.Explain = nil, true
-	for range 500 {
+	for range 200 {
 		_ = s.Send(streamed(order))
 	}
 	r.awaitMetric(`calls_total{code="DeadlineExceeded",method="FilterStream"}`, 1)

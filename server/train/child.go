@@ -131,10 +131,10 @@ func fitInChild(ctx context.Context, u *Upload, command []string, settings engin
 	last, err := lastEvent(stdout, settings.Progress)
 	_ = stdin.Close()
 	_ = stdout.Close()
-	exit := cmd.Wait()
+	_ = cmd.Wait() // what it wrote is what counts
 	feeding.Wait()
 	if err != nil {
-		return nil, fmt.Errorf("the trainer ended with no result (%v) %.200q", exit, stderr.text)
+		return nil, fmt.Errorf("the trainer ended with no result (%v) %.200q", cmd.ProcessState, stderr.text)
 	}
 	return last.trained()
 }

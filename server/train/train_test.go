@@ -81,7 +81,8 @@ func TestAKilledChildFailsItsJobAlone(t *testing.T) {
 		_, err := q.Train(t.Context(), newUpload(t, fixture.Spec(1), fixture.Data(fixture.Bars)), "test", func(*pb.Progress) error { return nil })
 		return err
 	}
-	if err := train(); !strings.Contains(fmt.Sprint(err), "trainer ended") || q.Jobs()[0].GetState() != pb.JobState_JOB_STATE_FAILED || st.Snapshot().Seq() != 0 {
+	if err := train(); !strings.Contains(fmt.Sprint(err), "trainer ended") ||
+		q.Jobs()[0].GetState() != pb.JobState_JOB_STATE_FAILED || st.Snapshot().Seq() != 0 {
 		t.Error(err, q.Jobs())
 	}
 	q.opts = Options{}
