@@ -1,0 +1,17 @@
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class TransformerSpec(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class PlanReport(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Plans(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
