@@ -113,7 +113,7 @@ with --server. Any flag can be a variable: --time-zone is METAGATE_TIME_ZONE.`,
 	group("Research:", a.demo(), a.bars(), a.label(), a.train(), a.predict(), a.filter(), a.report())
 	group("Versions:", a.models(), a.versions(), a.describe(), a.history(),
 		a.promote(), a.rollback(), a.unpin(), a.unalias(), a.delete(), a.prune())
-	group("Operations:", a.serve(), a.health(), a.halt(), a.resume(), a.jobs(), a.replay(), a.verify(), a.copy())
+	group("Operations:", a.serve(), a.worker(), a.fleet(), a.health(), a.halt(), a.resume(), a.jobs(), a.replay(), a.verify(), a.copy())
 	root.AddCommand(trainer())
 	return root
 }
