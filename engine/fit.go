@@ -126,6 +126,8 @@ type lesson struct {
 	learn.Data
 	// Row i is decided at start[i], and its label reads bars up to end[i].
 	start, end []int64
+	// distinct is how many rows that did not overlap would teach as much.
+	distinct float64
 }
 
 // newLesson gathers the chosen examples, given a way to append each one's inputs.
@@ -133,14 +135,14 @@ func newLesson(ex *examples, chosen []int32, targets []target, levels []int, inp
 	n := len(chosen)
 	l := &lesson{start: make([]int64, n), end: make([]int64, n)}
 	l.Data = learn.Data{X: make([]float32, 0, n*len(levels)), Levels: levels, Y: make([]uint8, n), Weight: make([]float32, n)}
-	var total, labelled float64
+	var labelled float64
 	for row, i := range chosen {
 		t := targets[i]
 		l.X, l.Y[row], l.Weight[row], l.start[row], l.end[row] = inputs(l.X, i), t.class, t.weight, ex.times[i], t.known
-		total, labelled = total+float64(t.weight), labelled+float64(bit(t.weight > 0))
+		l.distinct, labelled = l.distinct+float64(t.weight), labelled+float64(bit(t.weight > 0))
 	}
 	for row := range l.Weight { // to a mean of 1, so that a penalty means the same whatever the overlap
-		l.Weight[row] *= float32(labelled / max(total, math.SmallestNonzeroFloat32))
+		l.Weight[row] *= float32(labelled / max(l.distinct, math.SmallestNonzeroFloat32))
 	}
 	return l
 }
@@ -211,7 +213,7 @@ func (f *fitted) fitPrimary(ctx context.Context, ex *examples) ([]forest.Vote, e
 	if len(train) < minExamples {
 		return nil, f.tooFew(ex, len(train), "have a trend label, which a flat window does not", trendOf(f.spec).MaxHorizon)
 	}
-	fitter, err := f.search(ctx, "primary", l, primaryFamily(f.spec))
+	fitter, err := f.search(ctx, "primary", f.spec, l, primaryFamily(f.spec))
 	if err != nil {
 		return nil, unlearnable("trend labels", err)
 	}

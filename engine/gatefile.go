@@ -84,7 +84,7 @@ func loadGate(spec *pb.Spec, profile *pb.Profile, details json.RawMessage, a arc
 	columns := len(g.metaLevels())
 	g.scaler = scaler{archive.GetN[float32](a, "scaler.mean", columns), archive.GetN[float32](a, "scaler.scale", columns)}
 	a.Require(g.meta.model.Columns() == columns && len(g.watched) == g.width(), "meta: it does not fit the inputs")
-	a.Require(regimes.Dimensions() == feature.Observations && (d.Volume || !g.set.NeedsVolume()), "the features do not fit the bars")
+	a.Require(regimes.Dimensions() == feature.Observations(d.HighLow) && (d.Volume || !g.set.NeedsVolume()), "the features do not fit the bars")
 	for _, in := range g.watched {
 		a.Require(len(in.Edges) == 0 || len(in.Shares) == len(in.Edges)+1, "input %q: its edges and shares disagree", in.Name)
 	}

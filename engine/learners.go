@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine/archive"
 	"github.com/metagate/metagate/engine/classify"
@@ -97,27 +99,27 @@ func forestOf(spec *pb.Spec) learn.Learner {
 }
 
 func vsnOf(spec *pb.Spec) learn.Learner {
-	return network{spec.GetVsn(), int(spec.GetVsn().GetEpochs())}
-}
-
-// network is the Variable Selection Network, with the settings that the spec leaves
-// unset suited to the number of rows.
-type network struct {
-	spec   *pb.VsnSpec
-	epochs int
-}
-
-func (n network) Prepare(d learn.Data) (learn.Fitter, error) {
-	const (
-		minSteps = 40 // in an epoch, so that a small table is not learned in a few jumps
-		memory   = 2  // passes over the rows in which decay forgets a weight that they do not support
-	)
-	s, o, rows := n.spec, vsn.Defaults(), float64(len(d.Y))
-	o.Width, o.Dropout, o.Epochs, o.Patience = int(s.GetWidth()), s.GetDropout(), n.epochs, int(s.GetPatience())
-	o.LearningRate, o.BatchSize = s.GetLearningRate(), cmp.Or(int(s.GetBatchSize()), min(max(len(d.Y)/minSteps, 16), 256))
-	o.WeightDecay = *cmp.Or(s.WeightDecay, new(min(1, float64(o.BatchSize)/(o.LearningRate*memory*rows))))
+	s, o := spec.GetVsn(), vsn.Defaults()
+	o.Width, o.Dropout = int(s.GetWidth()), s.GetDropout()
+	o.Epochs, o.Patience, o.BatchSize = int(s.GetEpochs()), int(s.GetPatience()), int(s.GetBatchSize())
+	o.LearningRate, o.WeightDecay = s.GetLearningRate(), s.GetWeightDecay()
 	if s.GetOptimizer() == pb.Optimizer_OPTIMIZER_SGD {
 		o.Optimizer = nn.SGD
 	}
-	return o.Prepare(d)
+	return o
+}
+
+// suitedTo returns a spec whose unset network settings suit the size of a lesson.
+func suitedTo(spec *pb.Spec, l *lesson) *pb.Spec {
+	const (
+		steps = 40 // in an epoch at least, so that a small table is not learned in a few jumps
+		// Decay forgets a weight that the data does not support in about the steps that
+		// it takes to see every distinct example this many times.
+		passes = 2
+	)
+	spec = proto.CloneOf(spec)
+	s := spec.GetVsn()
+	s.BatchSize = new(cmp.Or(s.GetBatchSize(), int32(min(max(len(l.Y)/steps, 16), 256))))
+	s.WeightDecay = cmp.Or(s.WeightDecay, new(min(0.01, float64(s.GetBatchSize())/(passes*l.distinct))/max(s.GetLearningRate(), 0.01)))
+	return spec
 }

@@ -48,7 +48,7 @@ func (f *fitted) metaLabel(ex *examples, votes []forest.Vote, signals []signal) 
 
 // fitMeta fits the meta-model and, if asked, the simpler ones that it must beat.
 func (f *fitted) fitMeta(ctx context.Context, l *metaLesson, withBaselines bool) error {
-	fitter, err := f.search(ctx, "meta", l.lesson, metas[f.spec.GetMeta()])
+	fitter, err := f.search(ctx, "meta", suitedTo(f.spec, l.lesson), l.lesson, metas[f.spec.GetMeta()])
 	if err != nil {
 		return unlearnable("meta-labels", err)
 	}
@@ -67,7 +67,7 @@ func (f *fitted) fitMeta(ctx context.Context, l *metaLesson, withBaselines bool)
 		f.baselines = append(f.baselines, baseline{"confidence alone", j})
 	}
 	for _, other := range baselineFamilies(f.spec) {
-		fitter, err := other.learner(f.spec).Prepare(l.Data)
+		fitter, err := other.learner(suitedTo(f.spec, l.lesson)).Prepare(l.Data)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,9 @@ func (f *fitted) fitJudge(ctx context.Context, l *metaLesson, fitter learn.Fitte
 	j, held := l.judge(model, f.spec.GetThreshold())
 	if net, ok := model.(*vsn.Model); ok {
 		held.losses = lossesOf(net.Losses())
-		if fitter, err = (network{f.spec.GetVsn(), int(held.losses.GetBestEpoch())}).Prepare(l.Data); err != nil {
+		spec := suitedTo(f.spec, l.lesson)
+		spec.Vsn.Epochs = new(held.losses.GetBestEpoch())
+		if fitter, err = vsnOf(spec).Prepare(l.Data); err != nil {
 			return j, nil, err
 		}
 	}

@@ -38,7 +38,8 @@ func (c cost) at(price float64, difference bool) float64 {
 const spreadBars = 20_000
 
 // estimateSpread is Roll's estimator (1984): closes that bounce between bid and ask
-// make consecutive changes covary by -spread²/4.
+// make consecutive changes covary by -spread²/4. That is often lost in noise, but
+// a spread is never less than the smallest step that prices take.
 func estimateSpread(closes []float64, difference bool) cost {
 	closes = closes[max(0, len(closes)-spreadBars):]
 	change := func(i int) float64 {
@@ -47,12 +48,16 @@ func estimateSpread(closes []float64, difference bool) cost {
 		}
 		return math.Log(closes[i] / closes[i-1])
 	}
-	var sum, products float64
-	for i := 2; i < len(closes); i++ {
-		sum, products = sum+change(i), products+change(i)*change(i-1)
+	var sum, products, previous, tick float64
+	for i := 1; i < len(closes); i++ {
+		c := change(i)
+		sum, products, previous = sum+c, products+c*previous, c
+		if c != 0 && (tick == 0 || math.Abs(c) < tick) {
+			tick = math.Abs(c)
+		}
 	}
-	n := float64(max(1, len(closes)-2))
-	spread := 2 * math.Sqrt(max(0, sum*sum/(n*n)-products/n))
+	n := float64(max(1, len(closes)-1))
+	spread := max(tick, 2*math.Sqrt(max(0, sum*sum/(n*n)-products/n)))
 	if difference {
 		return cost{perUnit: spread}
 	}

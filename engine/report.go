@@ -31,7 +31,14 @@ func newEvidence(h *history, final *fitted, windows []window) *evidence {
 	rest := e.all
 	for i := range windows {
 		n := len(windows[i].opportunities)
-		windows[i].opportunities, rest = rest[:n], rest[n:]
+		w := &windows[i]
+		if w.opportunities, rest = rest[:n], rest[n:]; n > 0 {
+			// Each fit numbers its regimes by itself. The report uses the stored gate's.
+			like := w.hidden.Match(final.hidden)
+			for j := range w.opportunities {
+				w.opportunities[j].regime = like[w.opportunities[j].regime]
+			}
+		}
 	}
 	return e
 }
@@ -47,7 +54,7 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 	r := &pb.Report{Details: &pb.Report_Gate{Gate: g}}
 
 	var unfiltered, filtered, excess []float64
-	g.Unfiltered, unfiltered, _ = e.perform("no filter", e.all, always)
+	g.Unfiltered, unfiltered, _ = e.perform("taking every trade", e.all, always)
 	g.Filtered, filtered, excess = e.perform(metas[e.final.spec.GetMeta()].name, e.all, approved)
 	g.Equity = e.equity(unfiltered, filtered)
 	if !e.givenOutcomes() && !e.final.exits.Late {
@@ -201,7 +208,7 @@ func classification(p []float32, y []uint8, c score.Confusion, trainingAUC float
 	ranking := score.Rank(p, y)
 	return &pb.Classification{
 		RocAuc: ranking.AUC(), PrAuc: ranking.AveragePrecision(), LogLoss: score.LogLoss(p, y), Accuracy: c.Accuracy(), TrainingRocAuc: trainingAUC,
-		Roc: curve(ranking.ROC(curvePoints)), PrecisionRecall: curve(ranking.PrecisionRecall(curvePoints)), Calibration: curve(score.Reliability(p, y, 20)),
+		Roc: curve(ranking.ROC(curvePoints)), PrecisionRecall: curve(ranking.PrecisionRecall(curvePoints)), Calibration: curve(score.Reliability(p, y, 10)),
 		Confusion: &pb.Confusion{
 			TruePositive: int32(c.TruePositives), FalsePositive: int32(c.FalsePositives),
 			FalseNegative: int32(c.FalseNegatives), TrueNegative: int32(c.TrueNegatives),

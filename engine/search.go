@@ -49,10 +49,10 @@ func varyPenalty(spec *pb.Spec) []candidate {
 }
 
 // search prepares the learner whose settings give the lowest log loss out of fold.
-func (f *fitted) search(ctx context.Context, role string, l *lesson, k family) (learn.Fitter, error) {
-	candidates := []candidate{{spec: f.spec}}
+func (f *fitted) search(ctx context.Context, role string, spec *pb.Spec, l *lesson, k family) (learn.Fitter, error) {
+	candidates := []candidate{{spec: spec}}
 	if k.vary != nil {
-		candidates = k.vary(f.spec)
+		candidates = k.vary(spec)
 	}
 	var (
 		best   learn.Fitter

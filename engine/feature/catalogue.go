@@ -39,6 +39,8 @@ func (s *Set) parse(name string) (feature, error) {
 		return single[kind](p[0]), nil
 	case len(p) == 2 && 1 < p[0] && p[0] < p[1] && paired[kind] != nil:
 		return paired[kind](p[0], p[1]), nil
+	case len(p) == 0 && kind == "regime_drift" && s.regimes != nil:
+		return s.regimes.drift(), nil
 	case len(p) == 1 && kind == "regime" && s.regimes != nil && p[0] <= s.regimes.Model.States():
 		return s.regimes.probability(p[0] - 1), nil
 	}
@@ -160,7 +162,7 @@ func standardised(k weights) feature {
 	norm := float32(math.Sqrt(squares))
 	return feature{changes: len(k), value: func(w *window) float32 {
 		// An overnight gap is no part of σ, so it can be any multiple of it.
-		return min(max(ratio(w.sum(k, w.change), norm*w.sigma), -100), 100)
+		return clamp(ratio(w.sum(k, w.change), norm*w.sigma), -100, 100)
 	}}
 }
 

@@ -14,15 +14,19 @@ import (
 	"github.com/metagate/metagate/engine/learn"
 )
 
-// walk returns hourly bars whose volatility doubles and halves every 200.
-func walk(n int, seed uint64) *bars.Series {
+func walk(n int, seed uint64) *bars.Series { return drifting(n, seed, func(int) float64 { return 0 }) }
+
+// drifting returns hourly bars whose volatility doubles and halves every 200.
+func drifting(n int, seed uint64, drift func(bar int) float64) *bars.Series {
 	rng, s, price := rand.New(rand.NewPCG(seed, 0)), &bars.Series{}, 100.0
 	for i := range n {
-		sigma := 0.001 * float64(1+i/200%2)
-		price *= 1 + sigma*rng.NormFloat64()
+		high, low := price, price
+		for range 16 {
+			price *= 1 + drift(i)/16 + 0.001*float64(1+i/200%2)/4*rng.NormFloat64()
+			high, low = max(high, price), min(low, price)
+		}
 		s.Time, s.Close = append(s.Time, int64(i)*int64(time.Hour)), append(s.Close, price)
-		s.High, s.Low = append(s.High, price*(1+sigma*rng.Float64())), append(s.Low, price*(1-sigma*rng.Float64()))
-		s.Volume = append(s.Volume, 1000*rng.ExpFloat64())
+		s.High, s.Low, s.Volume = append(s.High, high), append(s.Low, low), append(s.Volume, 1000*rng.ExpFloat64())
 	}
 	return s
 }
@@ -177,6 +181,25 @@ func TestAShockChangesNothingBeforeItAndIsUnfamiliarForAWindow(t *testing.T) {
 	for bar, want := range map[int32]float32{599: 0, 600: 1, 749: 1, 750: 0} {
 		if got := rows(set, s, m, bar)[3]; got != want {
 			t.Errorf("unfamiliar at bar %d is %v", bar, got)
+		}
+	}
+}
+
+func TestRegimesLastAndFindADriftThatComesAndGoes(t *testing.T) {
+	direction := func(bar int) float64 { return 0.0003 * float64((1-bar/200%2)*(1-bar/100%2*2)) } // in calm spells only
+	s := drifting(20_000, 7, direction)
+	m, at := study(s), learn.Span(200, s.Len())
+	set := fitSet(t, s, m, "regime_drift")
+	var found, truth []float64
+	for i, drift := range rows(set, s, m, at...) {
+		found, truth = append(found, float64(drift)), append(truth, direction(int(at[i])))
+	}
+	if c := stat.Correlation(found, truth, nil); c < 0.6 {
+		t.Errorf("the drift found has a correlation of %v with the true one", c)
+	}
+	for state, moves := 0, set.regimes.Model.Params().Transition; state < 3; state++ {
+		if moves[state*4] < persistence-1e-4 || int(set.regimes.Match(set.regimes)[state]) != state {
+			t.Errorf("state %d of %v", state, moves)
 		}
 	}
 }

@@ -38,7 +38,7 @@ type window struct {
 	precision []float32 // 1 over the variance that recent ranges suggest
 	weighted  []float32 // precision·change
 
-	observed  [Observations][]float32
+	observed  [2][]float32
 	densities []float32
 	regimes   []float32 // for each state, a probability for each bar from regimesAt on
 	regimesAt int
@@ -172,7 +172,18 @@ func logRatio(a, b float32) float32 {
 	if b == 0 {
 		return 0
 	}
-	return float32(math.Log(float64(min(max(a/b, 1e-3), 1e3))))
+	return float32(math.Log(float64(clamp(a/b, 1e-3, 1e3))))
+}
+
+// clamp is min(max(x, low), high), without their cost of caring for NaN and -0.
+func clamp(x, low, high float32) float32 {
+	if x < low {
+		return low
+	}
+	if x > high {
+		return high
+	}
+	return x
 }
 
 func abs(x float32) float32  { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

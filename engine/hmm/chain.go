@@ -36,6 +36,22 @@ func chainOf(k int, counts []float64) Chain {
 	return Chain{counts[k*k:], counts[:k*k]}
 }
 
+// persistent raises each state's probability of following itself to at least
+// least, in place. The other moves keep their proportions, which is the most likely
+// chain under that bound.
+func (c Chain) persistent(least float64) Chain {
+	k := len(c.Initial)
+	for s := range k {
+		if row := c.Transition[s*k:][:k]; row[s] < least {
+			floats.Scale((1-least)/(1-row[s]), row)
+			row[s] = least
+			floats.AddConst(minProbability, row)
+			floats.Scale(1/floats.Sum(row), row)
+		}
+	}
+	return c
+}
+
 // checkRows reports the first row of probabilities that does not sum to 1, or that
 // has one well below least.
 func checkRows(probabilities []float64, width int, least float64) error {

@@ -20,6 +20,8 @@ type Options struct {
 	// Floor is the share of each dimension's overall variance that is added to its
 	// variance in every state, so that no state collapses on repeated values.
 	Floor float64
+	// Persistence is the least probability that a Gaussian state follows itself.
+	Persistence float64
 	// Start is where the fit begins. If nil, the states begin as persistent, equal
 	// shares of the bars, in order of the first dimension's distance from its mean.
 	Start *Params
@@ -41,6 +43,8 @@ func (o Options) Check() error {
 		return fmt.Errorf("tolerance %v: must be at least 0", o.Tolerance)
 	case !(o.Floor >= 0 && o.Floor <= 1):
 		return fmt.Errorf("covariance floor %v: must be from 0 to 1", o.Floor)
+	case !(o.Persistence >= 0 && o.Persistence <= 0.999):
+		return fmt.Errorf("persistence %v: must be from 0 to 0.999", o.Persistence)
 	}
 	return nil
 }
@@ -70,7 +74,7 @@ func Fit(ctx context.Context, sequences []Sequence, o Options) (*Gaussian, error
 	err = o.iterate(ctx, t.n, func() (float64, error) {
 		logScale := g.emit(t.densities, data.x)
 		logLikelihood, chain := t.smooth(g.params.Chain)
-		g, err = newGaussian(data.estimate(chain, t.posterior, o.Floor))
+		g, err = newGaussian(data.estimate(chain.persistent(o.Persistence), t.posterior, o.Floor))
 		return logScale + logLikelihood, err
 	})
 	if err != nil {

@@ -1,6 +1,9 @@
 package score
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // surest is the closest that a probability is taken to come to 0 or 1: the
 // precision of a float32.
@@ -27,15 +30,19 @@ func LogLoss(p []float32, classes []uint8) float64 {
 	return ratio(sum-math.Log(product), float64(len(classes)))
 }
 
-// Reliability returns the calibration curve: the share of class 1 against the
-// mean probability, in each of that many equal bins of [0, 1] that holds a row.
+// Reliability returns the calibration curve: the share of class 1 against the mean
+// probability, in each of that many quantiles of p that holds a row.
 func Reliability(p []float32, classes []uint8, bins int) []Point {
-	if bins < 1 {
+	if bins < 1 || len(p) == 0 {
 		return nil
+	}
+	sorted, edges := slices.Sorted(slices.Values(p)), make([]float32, bins-1)
+	for k := range edges {
+		edges[k] = sorted[(k+1)*(len(p)-1)/bins]
 	}
 	sums, rows := make([]Point, bins), make([]float64, bins)
 	for i, class := range classes {
-		bin := min(max(int(math.Ceil(float64(p[i])*float64(bins))), 1), bins) - 1
+		bin, _ := slices.BinarySearch(edges, p[i])
 		sums[bin].X += float64(p[i])
 		sums[bin].Y += float64(class)
 		rows[bin]++

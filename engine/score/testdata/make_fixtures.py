@@ -24,7 +24,7 @@ def main() -> None:
     returns = (rng.exponential(1, 60) - 0.7).round(3)
     false_rate, true_rate, _ = metrics.roc_curve(classes, p, drop_intermediate=False)
     precision, recall, _ = metrics.precision_recall_curve(classes, p)
-    share, mean = calibration.calibration_curve(classes, p, n_bins=8)
+    share, mean = calibration.calibration_curve(classes, p, n_bins=8, strategy="quantile")
     test = stats.ttest_1samp(returns, 0, alternative="greater")
     threshold_metrics = (metrics.precision_score, metrics.recall_score, metrics.f1_score, metrics.accuracy_score)
     want = {
