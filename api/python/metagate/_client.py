@@ -19,6 +19,7 @@ from metagate._results import to_frame
 from metagate._spec import Settings, short_names, to_spec
 from metagate._stream import Stream
 from metagate.v1 import model_service_pb2 as pb
+from metagate.v1.data_pb2 import Dataset
 from metagate.v1.filter_pb2 import FilterRequest, FilterResponse
 from metagate.v1.report_pb2 import Report, Verdict
 from metagate.v1.version_pb2 import Contract
@@ -80,7 +81,12 @@ class Client:
         Ctrl-C cancels the job. If the connection drops after the upload, the job goes on.
         """
         upload = [pb.TrainRequest(model=model, spec=to_spec(spec), request_id=request_id, include_trades=True)]
-        upload += (pb.TrainRequest(data=part) for part in _inputs.parts(bars, tables, _CHUNK_VALUES))
+
+        def next_part() -> Dataset:
+            upload.append(pb.TrainRequest())
+            return upload[-1].data
+
+        _inputs.fill(next_part, bars, tables, _CHUNK_VALUES)
         with tqdm(desc=model, total=1, bar_format=_BAR_FORMAT, leave=False, disable=not progress) as bar:
             result = self._run_job(upload, bar)
         return Trained(
@@ -98,7 +104,8 @@ class Client:
     def label(self, bars: pd.DataFrame, spec: Settings = None, *, trades: pd.DataFrame | None = None) -> pd.DataFrame:
         """Returns trend and triple-barrier labels for every bar or, given trades, for every trade."""
         tables: Tables = {} if trades is None else {"trades": trades}
-        request = pb.LabelRequest(spec=to_spec(spec), data=_inputs.dataset(bars, tables))
+        request = pb.LabelRequest(spec=to_spec(spec))
+        _inputs.fill(lambda: request.data, bars, tables)
         return _warn_unmatched(to_frame(self._connection.call(request, pb.LabelResponse), _inputs.zone(bars, tables)))
 
     def predict(
@@ -108,7 +115,8 @@ class Client:
 
         A gate decides every bar that has a full lookback, or every trade, exactly as `filter` would.
         """
-        request = pb.PredictRequest(model=model, version=str(version), data=_inputs.dataset(bars, tables))
+        request = pb.PredictRequest(model=model, version=str(version))
+        _inputs.fill(lambda: request.data, bars, tables)
         response = self._connection.call(request, pb.PredictResponse)
         kind = response.WhichOneof("result")
         if kind is None:

@@ -50,7 +50,7 @@ def arrays(message: Message) -> dict[str, Array]:
 
 def _array(kind: int, values: MutableSequence[Any], packed: bytes) -> Array:
     if kind in _FIXED:
-        return np.frombuffer(packed, _FIXED[kind])
+        return np.frombuffer(packed, _FIXED[kind]).copy()  # one that may be written to
     dtype = _OTHER.get(kind, np.int64)
     if dtype is object or len(packed) != len(values):
         return np.fromiter(values, dtype, len(values))

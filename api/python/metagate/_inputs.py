@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from datetime import tzinfo
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,6 @@ from metagate._errors import InvalidError
 from metagate.v1.data_pb2 import Bars, Dataset, Rows, Trades
 
 Table = dict[str, Array]
-TableMessage = TypeVar("TableMessage", bound=Message)
 
 
 class Tables(TypedDict, total=False):
@@ -45,32 +44,22 @@ _ALIASES = {
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 
 
-def dataset(bars: pd.DataFrame | None, tables: Tables) -> Dataset:
-    """Returns all the frames as one message."""
-    whole = Dataset()
-    for part in parts(bars, tables):
-        whole.MergeFrom(part)
-    return whole
-
-
-def parts(bars: pd.DataFrame | None, tables: Tables, limit: int = sys.maxsize) -> Iterator[Dataset]:
-    """Yields the frames as messages, each with rows of one table and about `limit` values at most."""
+def fill(target: Callable[[], Dataset], bars: pd.DataFrame | None, tables: Tables, limit: int = sys.maxsize) -> None:
+    """Writes the frames in parts of about `limit` values at most, asking `target` where each part goes."""
     if bars is not None:
         for symbol, table in read_bars(bars).items():
-            for rows in _cut(table, limit):
-                yield Dataset(bars=[write(Bars(symbol=symbol), rows)])
+            for part in _cut(table, limit):
+                write(target().bars.add(symbol=symbol), part)
     frames: Mapping[str, Any] = tables
     for name, frame in frames.items():
         if name not in Tables.__annotations__:
             raise InvalidError(f"unknown argument {name!r}; the tables are {', '.join(Tables.__annotations__)}")
         if frame is None:
             continue
-        for rows in _cut(_read_vectors(frame) if name == "vectors" else _read(name, frame), limit):
-            part = Dataset()
-            write(getattr(part, name), rows)
+        for part in _cut(_read_vectors(frame) if name == "vectors" else _read(name, frame), limit):
+            write(message := getattr(target(), name), part)
             if name == "vectors":
-                part.vectors.dimensions = frame.shape[1]
-            yield part
+                message.dimensions = frame.shape[1]
 
 
 def read_bars(frame: pd.DataFrame, symbol: str = "") -> dict[str, Table]:
@@ -85,7 +74,7 @@ def read_bars(frame: pd.DataFrame, symbol: str = "") -> dict[str, Table]:
     return {name: _in_order(bars) for name, bars in groups.items()}
 
 
-def write(message: TableMessage, table: Table) -> TableMessage:
+def write(message: Message, table: Table) -> None:
     """Puts a table into an empty message."""
     own = _fields(message)
     for name, values in table.items():
@@ -93,7 +82,6 @@ def write(message: TableMessage, table: Table) -> TableMessage:
             put(message, name, values.ravel())
         elif isinstance(message, Bars | Trades | Rows):
             put(message.columns.add(name=name), "texts" if values.dtype == object else "numbers", values)
-    return message
 
 
 def take(table: Table, rows: slice | Array) -> Table:
@@ -102,7 +90,7 @@ def take(table: Table, rows: slice | Array) -> Table:
 
 def zone(bars: pd.DataFrame | None, tables: Tables) -> tzinfo | None:
     """Returns the zone of the main frame's times, in which answers line up with it. None means naive."""
-    frame = tables.get("rows", tables.get("headlines")) if bars is None else bars
+    frame = next((frame for frame in (bars, tables.get("rows"), tables.get("headlines")) if frame is not None), None)
     times = None if frame is None else _bind(frame, ["time"]).get("time")
     return None if times is None else _instants(times[:1]).tz
 

@@ -20,10 +20,11 @@ def to_frame(result: Message, zone: tzinfo | None) -> pd.DataFrame:
     """
     listed = next((name for name in _tables(result) if is_repeated(result, name)), None)
     if listed is None:
-        frame = pd.DataFrame(_columns(result, zone))
+        frame = pd.DataFrame(_columns(result, zone), copy=False)
     else:
         tables = getattr(result, listed)
-        frame = pd.concat([pd.DataFrame(_columns(t, zone)) for t in tables or [tables.add()]], ignore_index=True)
+        frames = [pd.DataFrame(_columns(table, zone), copy=False) for table in tables or [tables.add()]]
+        frame = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
         frame.attrs = {name: values.tolist() for name, values in arrays(result).items()}
     return frame.set_index("time") if "time" in frame else frame
 

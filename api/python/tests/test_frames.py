@@ -7,13 +7,20 @@ import pandas as pd
 import pytest
 from metagate import InvalidError
 from metagate._columns import arrays, put
-from metagate._inputs import dataset, parts
+from metagate._inputs import fill
 from metagate._results import to_frame
 from metagate._spec import to_spec
 from metagate.v1 import data_pb2, model_service_pb2, spec_pb2
 from pandas.testing import assert_frame_equal
 
 HOUR = pd.Timedelta(hours=1)
+
+
+def dataset(**tables):
+    data = data_pb2.Dataset()
+    fill(lambda: data, None, tables)
+    return data
+
 
 FORMS = {
     "column": lambda b: b.reset_index(),
@@ -99,21 +106,24 @@ def test_extra_columns_are_numbers_or_texts():
         "venue": pd.Categorical(["x", None]),
         "note": ["é", None],
     }
-    rows = dataset(None, {"rows": pd.DataFrame(extras | {"Text": ["a", "b"]})}).rows
+    rows = dataset(rows=pd.DataFrame(extras | {"Text": ["a", "b"]})).rows
     got = {column.name: np.nan_to_num(column.numbers, nan=-1).tolist() or column.texts for column in rows.columns}
-    assert got == dict(VIX=[1, -1], flag=[1, 0], grade=[3, -1], venue=["x", ""], note=["é", ""], text=["a", "b"])  # noqa: C408
+    numbers = {"VIX": [1, -1], "flag": [1, 0], "grade": [3, -1]}
+    assert got == numbers | {"venue": ["x", ""], "note": ["é", ""], "text": ["a", "b"]}
 
 
 def test_a_headline_at_local_midnight_has_only_a_date():
     times = pd.DatetimeIndex(["2024-01-05", "2024-01-05 09:30"], tz="Asia/Tokyo")
-    headlines = dataset(None, {"headlines": pd.DataFrame({"Headline": ["a", "b"]}, index=times)}).headlines
+    headlines = dataset(headlines=pd.DataFrame({"Headline": ["a", "b"]}, index=times)).headlines
     assert list(headlines.date_only) == [True, False]
     assert list(headlines.time) == [pd.Timestamp("2024-01-05").value, times[1].value]
 
 
 def test_word_vectors_are_cut_between_words():
     vectors = pd.DataFrame(np.arange(15).reshape(5, 3), index=list("abcde"))
-    cut = [part.vectors for part in parts(None, {"vectors": vectors}, 8)]
+    parts = [data_pb2.Dataset() for _ in range(3)]
+    fill(iter(parts).__next__, None, {"vectors": vectors}, limit=8)
+    cut = [part.vectors for part in parts]
     assert [list(part.words) for part in cut] == [["a", "b"], ["c", "d"], ["e"]]
     assert cut[1] == data_pb2.WordVectors(words=["c", "d"], dimensions=3, values=range(6, 12))
 
