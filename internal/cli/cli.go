@@ -1,7 +1,7 @@
 // Package cli is the metagate command.
 //
 // A command reaches its models through one client, whose server is remote or runs
-// in this process on a local store (connect.go). Results go to standard output, as
+// in this process on a local store (local.go). Results go to standard output, as
 // text, CSV or JSON (output.go); progress, notes and errors go to standard error.
 // What depends on the kind of model is in kinds.go.
 package cli

@@ -13,7 +13,6 @@ import (
 
 	"github.com/metagate/metagate/api/client"
 	pb "github.com/metagate/metagate/api/metagate/v1"
-	"github.com/metagate/metagate/server"
 	"github.com/metagate/metagate/store"
 	_ "github.com/metagate/metagate/store/drivers" // A store may be a bucket.
 )
@@ -73,19 +72,14 @@ func (a *app) connect(ctx context.Context, n need) (*client.Client, error) {
 	if a.target.server != "" {
 		return a.target.dial()
 	}
-	var (
-		conn local
-		err  error
-	)
-	if n != noStore {
-		if conn.store, err = a.open(ctx, a.target.store, n); err != nil {
-			return nil, err
-		}
+	if n == noStore {
+		return localClient(nil)
 	}
-	if conn.Local, err = server.Connect(conn.store, server.Options{}); err != nil {
-		return nil, errors.Join(err, conn.closeStore())
+	st, err := a.open(ctx, a.target.store, n)
+	if err != nil {
+		return nil, err
 	}
-	return client.New(conn), nil
+	return localClient(st)
 }
 
 func (t target) dial() (*client.Client, error) {
@@ -97,21 +91,6 @@ func (t target) dial() (*client.Client, error) {
 		t.options.Token = strings.TrimSpace(string(token))
 	}
 	return client.Dial(t.server, t.options)
-}
-
-// A local connection runs the server's handlers in this process, and owns their store.
-type local struct {
-	*server.Local
-	store *store.Store // or nil
-}
-
-func (l local) Close() error { return errors.Join(l.Local.Close(), l.closeStore()) }
-
-func (l local) closeStore() error {
-	if l.store == nil {
-		return nil
-	}
-	return l.store.Close()
 }
 
 func (a *app) open(ctx context.Context, location string, n need) (*store.Store, error) {

@@ -74,7 +74,7 @@ func TestAgainstARealServer(t *testing.T) {
 	if !proto.Equal(local, served) {
 		t.Errorf("the store says %v, and the server %v", local, served)
 	}
-	for _, commandLine := range []string{"label bars.csv -o csv", "predict bars.csv -m m -o csv"} {
+	for _, commandLine := range []string{"label bars.csv -o csv", "predict bars.csv -m m -o json"} {
 		if d.ok(commandLine) != d.ok(commandLine+admin) {
 			t.Errorf("%s differs on the server", commandLine)
 		}
