@@ -96,7 +96,7 @@ func TestFeaturesAreFreeOfScale(t *testing.T) {
 	}
 }
 
-// The answers here come from the textbook forms, on prices.
+// The answers here come from the textbook forms, on prices, with weights that are not cut off.
 func TestFeaturesMatchTheirDefinitions(t *testing.T) {
 	s := walk(2000, 3)
 	m := &Market{Clock: bars.Clock{Interval: time.Hour}, Difference: true}
@@ -118,7 +118,7 @@ func TestFeaturesMatchTheirDefinitions(t *testing.T) {
 	macdVariance := slow*slow/(1-slow*slow) + fast*fast/(1-fast*fast) - 2*fast*slow/(1-fast*slow)
 
 	for name, want := range map[string]float64{
-		"sigma":               sigma,
+		"volatility":          math.Log(sigma / float64(m.Scale)),
 		"momentum(20)":        (closes[last] - closes[last-20]) / sigma / math.Sqrt(20),
 		"sma_distance(10)":    (closes[last] - stat.Mean(closes[last-10:], nil)) / sigma / math.Sqrt(385.0/121),
 		"ema_distance(12)":    (closes[last] - smooth(closes, 2.0/13, same)) / sigma / math.Sqrt(fast*fast/(1-fast*fast)),
@@ -134,7 +134,7 @@ func TestFeaturesMatchTheirDefinitions(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := float64(rows(set, s, m, int32(last))[0]); math.Abs(got-want) > 0.02*math.Abs(want) {
+		if got := float64(rows(set, s, m, int32(last))[0]); math.Abs(got-want) > 0.01*(1+math.Abs(want)) {
 			t.Errorf("%s = %v, want %v", name, got, want)
 		}
 	}
