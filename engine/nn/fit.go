@@ -25,6 +25,8 @@ type Task struct {
 	Train, Validation []int32
 	// Seed fixes the starting weights, the order of the rows and the dropout.
 	Seed uint64
+	// Start, unless nil, takes the place of the starting weights that Seed gives.
+	Start []float32
 }
 
 // Losses is the weighted mean loss of each epoch.
@@ -116,7 +118,9 @@ type shard struct {
 
 func newTrainer(task Task, o Options) *trainer {
 	tr := &trainer{Task: task, random: rand.New(rand.NewPCG(task.Seed, 1)), order: slices.Clone(task.Train)}
-	tr.optimizer = newOptimizer(o, task.Params.Initial(task.Seed))
+	start := task.Params.Initial(task.Seed)
+	copy(start, task.Start)
+	tr.optimizer = newOptimizer(o, start)
 	tr.current, tr.averaged = task.Params.Bind(tr.optimizer.weights), task.Params.Bind(tr.optimizer.result)
 	tr.deriving.gradient = task.Params.newGradient()
 	tr.crew = newCrew(tr.shardsFor(o.BatchSize), tr.runShard)

@@ -86,6 +86,20 @@ var builds = map[string]build{
 			return sum
 		}
 	},
+	"LSTM":                   lstm(func(t *Tape, s State) *Tensor { return t.Add(s.Hidden, s.Cell) }),
+	"an LSTM's last cell":    lstm(func(t *Tape, s State) *Tensor { return t.Slice(s.Cell, 9, 12) }),
+	"attention":              attention(AttentionShape{Width: 6, Heads: 2}),
+	"causal attention":       attention(AttentionShape{Width: 8, Heads: 1, Causal: true}),
+	"shared-value attention": attention(AttentionShape{Width: 6, Heads: 3, Causal: true, Shared: true}),
+	"positions":              unary(5, func(t *Tape, x *Tensor) *Tensor { return NewPositions(4, 5).Forward(t, x, 1, 1) }),
+	"a repeated sum":         unary(9, func(t *Tape, x *Tensor) *Tensor { return t.Add(t.Stack(x, t.ELU(x)), x) }),
+	"gather":                 unary(9, func(t *Tape, x *Tensor) *Tensor { return t.Gather(x, 5, func(i int) int { return i % 2 * 2 }) }),
+	"cross-entropy over classes": unary(4, func(t *Tape, x *Tensor) *Tensor {
+		return t.CrossEntropy(x, columnOf(t, 0, 3, 1), columnOf(t, 1, 2, 0.5))
+	}),
+	"quantile loss": unary(2, func(t *Tape, x *Tensor) *Tensor {
+		return t.QuantileLoss(x, columnOf(t, 1.5, float32(math.NaN()), -1.5), []float32{0.1, 0.5})
+	}),
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
@@ -133,7 +147,6 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestCrossEntropyOfHugeLogitsIsFinite(t *testing.T) {
 	var tape Tape
-	column := func(values ...float32) *Tensor { return gather(&tape, values, 1, []int32{0, 1, 2}) }
-	loss := tape.BinaryCrossEntropy(column(1e4, -1e4, 1e4), column(0, 1, 1), column(1, 2, 3))
+	loss := tape.BinaryCrossEntropy(columnOf(&tape, 1e4, -1e4, 1e4), columnOf(&tape, 0, 1, 1), columnOf(&tape, 1, 2, 3))
 	requireClose(t, "loss", loss.Data, []float32{3e4}, 0)
 }

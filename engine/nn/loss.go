@@ -15,6 +15,33 @@ func (t *Tape) loss(x *Tensor) (sum *Tensor, slope []float32) {
 	return sum, sum.saved.values
 }
 
+// Sigmoid returns 1/(1 + e^-x), the probability that a logit stands for.
+func Sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
+
+// BinaryCrossEntropy returns the 1×1 sum of weight·(ln(1 + e^logit) - target·logit),
+// for targets from 0 to 1. Only logit gets a gradient.
+func (t *Tape) BinaryCrossEntropy(logit, target, weight *Tensor) *Tensor {
+	requireShape(target, logit.Rows, logit.Cols)
+	y, slope := t.loss(logit)
+
+	// With p = sigmoid(|x|), ln(1 + e^x) is max(x, 0) - ln(p), which cannot overflow.
+	p := t.floats.take(len(logit.Data))
+	for i, x := range logit.Data {
+		p[i] = -max(x, -x)
+	}
+	kernel.Exp(p, p)
+	var sum float32
+	for i, x := range logit.Data {
+		p[i] = 1 / (1 + p[i])
+		sigmoid := 0.5 + float32(math.Copysign(float64(p[i]-0.5), float64(x)))
+		slope[i] = weight.Data[i] * (sigmoid - target.Data[i])
+		sum += weight.Data[i] * (max(x, 0) - target.Data[i]*x)
+	}
+	kernel.Log(p, p)
+	y.Data[0] = sum - kernel.Dot(p, weight.Data)
+	return y
+}
+
 // CrossEntropy returns the 1×1 sum over rows of -weight·ln(softmax(logits)[class]).
 // logits is rows × classes; class, counted from 0, and weight are rows × 1. Only
 // logits gets a gradient.

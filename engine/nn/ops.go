@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/metagate/metagate/engine/internal/kernel"
 )
@@ -14,15 +13,18 @@ func requireShape(x *Tensor, rows, cols int) {
 	}
 }
 
-// Add returns a + b.
+// Add returns a + b. If b has fewer rows, they repeat: a row for each sequence of a
+// batch is added at every step.
 func (t *Tape) Add(a, b *Tensor) *Tensor {
-	requireShape(b, a.Rows, a.Cols)
+	requireShape(a, a.Rows-a.Rows%max(1, b.Rows), b.Cols)
 	y := t.output(a.Rows, a.Cols, func(t *Tape, y *Tensor) {
-		kernel.AddScaled(t.grad(y.in[0]), y.grad, 1)
-		t.passOn(y, y.in[1])
+		t.addRows(y.in[1], y)
+		t.passOn(y, y.in[0])
 	}, a, b)
+	n := len(b.Data)
+	p := kernel.Product{Groups: 1, M: a.Rows / max(1, b.Rows), N: n, K: 1, C: strides(0, n), B: strides(0, 0)}
 	copy(y.Data, a.Data)
-	kernel.AddScaled(y.Data, b.Data, 1)
+	p.Add(y.Data, one, b.Data)
 	return y
 }
 
@@ -97,32 +99,5 @@ func (t *Tape) normalize(x, gain, bias *Tensor, width int) *Tensor {
 	runs := len(x.Data) / width
 	y.saved.values, y.saved.n = t.floats.take(2*runs), width
 	kernel.Normalize(y.Data, y.saved.values[:runs], y.saved.values[runs:], x.Data, gain.Data, bias.Data, width)
-	return y
-}
-
-// Sigmoid returns 1/(1 + e^-x), the probability that a logit stands for.
-func Sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
-
-// BinaryCrossEntropy returns the 1×1 sum of weight·(ln(1 + e^logit) - target·logit),
-// for targets from 0 to 1. Only logit gets a gradient.
-func (t *Tape) BinaryCrossEntropy(logit, target, weight *Tensor) *Tensor {
-	requireShape(target, logit.Rows, logit.Cols)
-	y := t.output(1, 1, func(t *Tape, y *Tensor) { kernel.AddScaled(t.grad(y.in[0]), y.saved.values, y.grad[0]) }, logit)
-
-	// With p = sigmoid(|x|), ln(1 + e^x) is max(x, 0) - ln(p), which cannot overflow.
-	p, slope := t.floats.take(len(logit.Data)), t.floats.take(len(logit.Data))
-	for i, x := range logit.Data {
-		p[i] = -max(x, -x)
-	}
-	kernel.Exp(p, p)
-	var sum float32
-	for i, x := range logit.Data {
-		p[i] = 1 / (1 + p[i])
-		sigmoid := 0.5 + float32(math.Copysign(float64(p[i]-0.5), float64(x)))
-		slope[i] = weight.Data[i] * (sigmoid - target.Data[i])
-		sum += weight.Data[i] * (max(x, 0) - target.Data[i]*x)
-	}
-	kernel.Log(p, p)
-	y.Data[0], y.saved.values = sum-kernel.Dot(p, weight.Data), slope
 	return y
 }

@@ -26,10 +26,14 @@ func (t *Tape) productBack(p *kernel.Product, dc, a, da, b, db []float32) {
 	t.addProduct(&kernel.Product{Groups: p.Groups, M: p.K, N: p.N, K: p.M, C: p.B, A: p.A.T(), B: p.C}, db, a, dc)
 }
 
-// addRows adds the sum of the rows of y's gradient to that of bias.
+// one is a matrix of ones of any size, given strides of 0.
+var one = []float32{1}
+
+// addRows adds the rows of y's gradient to that of bias, whose rows repeat along y.
 func (t *Tape) addRows(bias, y *Tensor) {
-	p := kernel.Product{Groups: 1, M: 1, N: y.Cols, K: y.Rows, C: strides(0, 0), B: strides(0, y.Cols)}
-	p.Add(t.grad(bias), []float32{1}, y.grad)
+	n := len(bias.Data)
+	p := kernel.Product{Groups: 1, M: 1, N: n, K: y.Rows / max(1, bias.Rows), C: strides(0, 0), B: strides(0, n)}
+	p.Add(t.grad(bias), one, y.grad)
 }
 
 // affine returns x·w + bias for each group. x is rows × groups·in, w is

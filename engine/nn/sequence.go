@@ -70,5 +70,5 @@ func (p Positions) Forward(t *Tape, x *Tensor, batch, first int) *Tensor {
 	for row := range x.Rows {
 		copy(code.Data[row*x.Cols:], p.table[(first+row/batch)*x.Cols:][:x.Cols])
 	}
-	return t.Add(code, x)
+	return t.Add(x, code)
 }

@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -29,24 +28,6 @@ func columnOf(t *Tape, values ...float32) *Tensor {
 	x := t.Input(len(values), 1)
 	copy(x.Data, values)
 	return x
-}
-
-func init() {
-	maps.Copy(builds, map[string]build{
-		"LSTM":                   lstm(func(t *Tape, s State) *Tensor { return t.Add(s.Hidden, s.Cell) }),
-		"an LSTM's last cell":    lstm(func(t *Tape, s State) *Tensor { return t.Slice(s.Cell, 9, 12) }),
-		"attention":              attention(AttentionShape{Width: 6, Heads: 2}),
-		"causal attention":       attention(AttentionShape{Width: 8, Heads: 1, Causal: true}),
-		"shared-value attention": attention(AttentionShape{Width: 6, Heads: 3, Causal: true, Shared: true}),
-		"positions":              unary(5, func(t *Tape, x *Tensor) *Tensor { return NewPositions(4, 5).Forward(t, x, 1, 1) }),
-		"gather":                 unary(9, func(t *Tape, x *Tensor) *Tensor { return t.Gather(x, 5, func(i int) int { return i % 2 * 2 }) }),
-		"cross-entropy over classes": unary(4, func(t *Tape, x *Tensor) *Tensor {
-			return t.CrossEntropy(x, columnOf(t, 0, 3, 1), columnOf(t, 1, 2, 0.5))
-		}),
-		"quantile loss": unary(2, func(t *Tape, x *Tensor) *Tensor {
-			return t.QuantileLoss(x, columnOf(t, 1.5, float32(math.NaN()), -1.5), []float32{0.1, 0.5})
-		}),
-	})
 }
 
 func TestLossesAndPositionsMatchWorkedExamples(t *testing.T) {

@@ -3,7 +3,6 @@ package nn
 import (
 	"encoding/json"
 	"math"
-	"math/rand/v2"
 	"os"
 	"testing"
 
@@ -49,14 +48,11 @@ func TestASelectionNetworkMatchesPyTorch(t *testing.T) {
 	var p Params
 	selection := NewSelection(&p, SelectionShape{Levels: torch.Levels, Width: torch.Width})
 	head, all := NewDense(&p, 1, torch.Width, 1), learn.Span(0, len(torch.Y))
-	for _, param := range p.list {
-		param.initial = func(i int, _ *rand.Rand) float32 { return torch.Start[param.offset+i] }
-	}
 	forward := func(t *Tape, rows []int32) (logit, weights *Tensor) {
 		sum, weights := selection.Forward(t, gather(t, torch.X, len(torch.Levels), rows), nil)
 		return head.Forward(t, sum), weights
 	}
-	task := Task{Params: &p, PassRows: 2, Train: all, Loss: func(t *Tape, rows []int32) (*Tensor, float64) {
+	task := Task{Params: &p, PassRows: 2, Train: all, Start: torch.Start, Loss: func(t *Tape, rows []int32) (*Tensor, float64) {
 		logit, _ := forward(t, rows)
 		weight := gather(t, torch.Weight, 1, rows)
 		return t.BinaryCrossEntropy(logit, gather(t, torch.Y, 1, rows), weight), float64(kernel.Sum(weight.Data))
