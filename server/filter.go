@@ -91,6 +91,9 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 	*features = (*features)[:0]
 
 	now := time.Now()
+	if s.lastOrder.Load() != now.Unix() { // so that processors seldom write to it
+		s.lastOrder.Store(now.Unix())
+	}
 	answer := s.veto(order, now)
 	if answer == nil {
 		v, err := s.models.Get(ctx, order.GetModel(), order.GetVersion())

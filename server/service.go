@@ -46,6 +46,7 @@ type service struct {
 	orders, reducing *lane
 	shadows          chan shadowOrder
 	windowBytes      atomic.Int64
+	lastOrder        atomic.Int64 // in Unix seconds
 	lastNotLogged    atomic.Int64 // in Unix seconds
 
 	stopping   atomic.Bool
