@@ -48,10 +48,14 @@ var regressions = map[pb.Regression]linear.Method{
 
 func resolveFactor(c *specCheck, s *pb.Spec) {
 	f := section(&s.Factor)
+	shrinks := f.Penalty != nil || f.LeaveOneOut || f.PenalizeIntercept || f.RawUnits
+	if s.Target == "" && !shrinks { // shrinking an asset's loadings would pass exposure off as alpha
+		f.Method = cmp.Or(f.Method, pb.Regression_REGRESSION_LEAST_SQUARES)
+	}
 	f.Method = cmp.Or(f.Method, pb.Regression_REGRESSION_RIDGE)
 	method := regressions[f.Method]
-	c.require(method == linear.Ridge || method == linear.Lasso || f.Penalty == nil && !f.PenalizeIntercept && !f.RawUnits,
-		"factor.penalty, penalize_intercept and raw_units are for ridge and the lasso")
+	c.require(method == linear.Ridge || method == linear.Lasso || !shrinks,
+		"factor.penalty, leave_one_out, penalize_intercept and raw_units are for ridge and the lasso")
 	c.require(!f.LeaveOneOut || method == linear.Ridge && f.Penalty == nil, "factor.leave_one_out chooses the penalty of ridge, and no other")
 	if f.Penalty != nil {
 		within(c, "factor.penalty", 1e-30, 1e30, f.GetPenalty())

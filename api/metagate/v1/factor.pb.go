@@ -25,7 +25,7 @@ const (
 type Regression int32
 
 const (
-	// The default: ridge.
+	// The default: see `FactorSpec.method`.
 	Regression_REGRESSION_UNSPECIFIED Regression = 0
 	// Least squares; of many solutions, the one of least norm.
 	Regression_REGRESSION_LEAST_SQUARES Regression = 1
@@ -90,7 +90,8 @@ func (Regression) EnumDescriptor() ([]byte, []int) {
 // excess return on factors.
 type FactorSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Default: ridge.
+	// Default: ridge if there is a target or a setting for ridge, and otherwise
+	// least squares.
 	Method Regression `protobuf:"varint,1,opt,name=method,proto3,enum=metagate.v1.Regression" json:"method,omitempty"`
 	// For ridge and the lasso: a fixed penalty, as scikit-learn's alpha. Default:
 	// the best of 100 by time-ordered cross-validation.
