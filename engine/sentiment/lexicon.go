@@ -36,7 +36,7 @@ type Vectors struct {
 }
 
 func (v Vectors) check() error {
-	const most = 2048
+	const most = 1024
 	if len(v.Values) != len(v.Words)*v.Dimensions || len(v.Words) > 0 && (v.Dimensions < 1 || v.Dimensions > most) || !nn.Finite(v.Values) {
 		return fmt.Errorf("vectors: each of the %d words needs the same number of finite values, from 1 to %d", len(v.Words), most)
 	}

@@ -212,3 +212,25 @@ func Example() {
 	fmt.Println(Names[Likeliest(m.Predict([]string{"Sales jumped in the north."})[0])])
 	// Output: positive
 }
+
+func BenchmarkLSTM(b *testing.B) {
+	random, o := rand.New(rand.NewPCG(1, 0)), Options{Width: 32, Epochs: 5, Vectors: Vectors{Dimensions: 25}}
+	for i := range 2000 {
+		o.Vectors.Words = append(o.Vectors.Words, fmt.Sprint(i))
+		for range o.Vectors.Dimensions {
+			o.Vectors.Values = append(o.Vectors.Values, float32(random.NormFloat64()))
+		}
+	}
+	texts := make([]text, 2048)
+	for i := range texts {
+		for texts[i].class = i % Classes; len(texts[i].words) < 24; {
+			texts[i].words = append(texts[i].words, o.Vectors.Words[random.IntN(2000)])
+		}
+	}
+	l := &lesson{Options: o, lexicon: newLexicon(texts, o), train: texts}
+	for b.Loop() {
+		if _, err := fitLSTM(b.Context(), l); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
