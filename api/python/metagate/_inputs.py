@@ -6,7 +6,7 @@ Numbers are float64, texts are objects, and times are Unix nanoseconds.
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import tzinfo
 from typing import Any, TypedDict
 
@@ -35,11 +35,12 @@ class Tables(TypedDict, total=False):
 _SIDES: Mapping[object, int] = {1: 1, "buy": 1, "long": 1, -1: -1, "sell": -1, "short": -1, 0: 0}
 
 _REQUIRED = {"bars": ["time", "close"], "trades": ["time", "side"], "factors": ["time"], "headlines": ["time", "text"]}
-_ALIASES = {
-    "time": ["entrytime", "timestamp", "datetime", "date"],
-    "symbol": ["ticker"],
-    "id": ["tradeid"],
-    "text": ["headline", "sentence"],
+_TIME_INDEX = "<index>"  # the key of an index of datetimes whose name says nothing
+_ALIASES = {  # keys, the likeliest first
+    "time": ["time", "entrytime", "timestamp", "datetime", _TIME_INDEX, "date"],
+    "symbol": ["symbol", "ticker"],
+    "id": ["id", "tradeid"],
+    "text": ["text", "headline", "sentence"],
 }
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 
@@ -96,7 +97,8 @@ def zone(bars: pd.DataFrame | None, tables: Tables) -> tzinfo | None:
 
 
 def side(value: object, otherwise: int | None = None) -> int:
-    number = _SIDES.get(value.lower() if isinstance(value, str) else value, otherwise)
+    key = value.lower() if isinstance(value, str) else value
+    number = _SIDES.get(key, otherwise) if isinstance(key, Hashable) else otherwise
     if number is None:
         raise InvalidError(f"a side is 1, -1, 0, buy, sell, long or short, not {value!r}")
     return number
@@ -126,7 +128,7 @@ def _read(name: str, frame: pd.DataFrame) -> Table:
     if frame.empty:
         raise InvalidError(f"{name}: the frame is empty")
     fields = _fields(Bars() if name == "bars" else getattr(Dataset(), name))
-    columns = _bind(frame, [*fields, "text", "label"] if name == "rows" else list(fields))
+    columns = _bind(frame, [*fields, "text", "label"] if name == "rows" else fields)
     for required in _REQUIRED.get(name, []):
         if required not in columns:
             raise InvalidError(f"{name}: there is no {required!r} column among {list(frame.columns)}")
@@ -148,30 +150,34 @@ def _read_vectors(frame: pd.DataFrame) -> Table:
     return {"words": _texts(frame.index), "values": frame.to_numpy(np.float32, na_value=np.nan)}
 
 
-def _bind(frame: pd.DataFrame, roles: list[str]) -> dict[str, pd.Index]:
-    """Returns a frame's columns and named index levels: by role where they have one, and otherwise by name."""
-    levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-    named = [level for level in levels if level.name is not None and level.name not in frame.columns]
-    free = [pd.Index(values, copy=False) for _, values in frame.items()] + named
-    keys = {id(column): _key(column.name) for column in free}
+def _bind(frame: pd.DataFrame, roles: Iterable[str]) -> dict[str, pd.Index]:
+    """Returns a frame's columns and index levels: by role where they have one, and otherwise by name."""
+    free = [(_key(name), _as_index(values)) for name, values in frame.items()]
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        if _is_time(level) and _key(level.name) not in (*_ALIASES["time"], "exittime"):
+            free.append((_TIME_INDEX, level))
+        elif level.name is not None and level.name not in frame.columns:
+            free.append((_key(level.name), level))
     bound = {}
     for role in roles:
-        for key in [_key(role), *_ALIASES.get(role, [])]:
-            found = [column for column in free if keys[id(column)] == key]
-            if len(found) > 1:
-                raise InvalidError(f"the columns {[column.name for column in found]} could each be {role!r}")
-            if found:
-                bound[role] = found[0]
-                free = [column for column in free if column is not found[0]]
+        for key in _ALIASES.get(role, [_key(role)]):
+            if found := [column for its, column in free if its == key]:
+                if len(found) > 1:
+                    raise InvalidError(f"the columns {[column.name for column in found]} could each be {role!r}")
+                bound[role], free = found[0], [(its, column) for its, column in free if its != key]
                 break
-    if "time" not in bound:
-        for level in levels:
-            if level.dtype.kind == "M" and all(level is not column for column in bound.values()):
-                bound.setdefault("time", level)
-    for column in free:
-        if bound.setdefault(str(column.name), column) is not column:
+    for key, column in free:
+        if key != _TIME_INDEX and bound.setdefault(str(column.name), column) is not column:
             raise InvalidError(f"two columns are named {column.name!r}")
     return bound
+
+
+def _as_index(values: pd.Series) -> pd.Index:
+    return pd.Index(values, dtype=np.float32 if values.dtype == np.float16 else values.dtype, copy=False)
+
+
+def _is_time(values: pd.Index) -> bool:
+    return values.dtype.kind == "M" or pd.api.types.infer_dtype(values) in ("date", "datetime")
 
 
 def _key(name: object) -> str:
@@ -189,6 +195,8 @@ def _convert(name: str, kind: int | None, values: pd.Index) -> Array:
         return _each(values, side, np.array([0]))
     if kind == FieldDescriptor.TYPE_BOOL:
         return values.to_numpy(bool)
+    if values.dtype.kind in "Mm":
+        raise ValueError(f"it cannot hold {values.dtype}")
     held = values.categories if isinstance(values, pd.CategoricalIndex) else values
     if kind == FieldDescriptor.TYPE_DOUBLE or kind is None and pd.api.types.infer_dtype(held) in _NUMERIC:
         return values.to_numpy(np.float64, na_value=np.nan)
@@ -209,7 +217,7 @@ def _instants(values: pd.Index) -> pd.DatetimeIndex:
     """Takes times, and never guesses what a number or a text means."""
     if values.dtype.kind == "M":
         return pd.DatetimeIndex(values)
-    if values.dropna().empty or pd.api.types.infer_dtype(values) in ("date", "datetime"):
+    if _is_time(values) or values.dropna().empty:
         return pd.DatetimeIndex(pd.to_datetime(values, utc=True))
     raise InvalidError(f"times must be datetimes, not {values.dtype}; convert them with pandas.to_datetime")
 

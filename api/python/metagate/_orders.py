@@ -7,6 +7,7 @@ from datetime import datetime
 from time import monotonic
 from typing import Any, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from metagate._errors import DeadlineError, InvalidError
@@ -24,7 +25,7 @@ class Order(TypedDict, total=False):
     side: int | str  # 1, -1, "buy" or "sell"; by default the primary model's
     symbol: str
     order_id: str | int  # repeated in the decision and the decision log
-    time: datetime | str  # when it would go out, in UTC if naive; by default now
+    time: datetime  # when it would go out, in UTC if naive; by default now
     reduce: bool  # it reduces a position, and so always passes
     features: Mapping[str, float | str]  # values of extra columns, in place of the last bar's
     version: int | str  # a number or an alias; by default "production"
@@ -95,9 +96,9 @@ def _request(model: str, order: Order) -> FilterRequest:
         explain=bool(order.get("explain")),
     )
     if "time" in order:
-        if pd.isna(time := pd.Timestamp(order["time"])):
-            raise InvalidError("the order's time is missing; leave it out to mean now")
-        request.time.FromNanoseconds(time.value)
+        if not isinstance(time := order["time"], datetime | np.datetime64) or pd.isna(time):
+            raise InvalidError(f"an order's time must be a datetime, not {time!r}; leave it out to mean now")
+        request.time.FromNanoseconds(pd.Timestamp(time).value)
     return request
 
 

@@ -33,19 +33,23 @@ def _tables(message: Message) -> list[str]:
     return [field.name for field in message.DESCRIPTOR.fields if field.message_type not in (None, Column.DESCRIPTOR)]
 
 
-def _columns(table: Message, zone: tzinfo | None) -> dict[str, Any]:
-    """Returns a table's columns, with those of any table inside it. A single value stands for every row."""
+def _columns(table: Message, zone: tzinfo | None, rows: int = 0) -> dict[str, Any]:
+    """Returns a table's columns, with those of any table inside it, which has the same `rows`.
+
+    A single value stands for every row. A list with several values for each row becomes name_1, name_2 and so on.
+    """
     lists = arrays(table)
-    rows = next((len(values) for values in lists.values() if len(values)), 0)
+    rows = rows or next((len(values) for values in lists.values() if len(values)), 0)
     columns: dict[str, Any] = {}
     for field in table.DESCRIPTOR.fields:
         name, value = field.name, getattr(table, field.name)
         if name in lists:
-            if len(value) or not rows:
-                columns[name] = _typed(table, name, lists[name], zone)
+            width = len(value) // rows if rows else 1
+            for i in range(width):
+                columns[name if width == 1 else f"{name}_{i + 1}"] = _typed(table, name, lists[name][i::width], zone)
         elif name in _tables(table):
             if table.HasField(name):
-                columns |= {f"{name}_{inner}": values for inner, values in _columns(value, zone).items()}
+                columns |= {f"{name}_{inner}": values for inner, values in _columns(value, zone, rows).items()}
         elif field.message_type:
             columns |= {column.name: max(arrays(column).values(), key=len) for column in value}
         elif value != "":

@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from google.protobuf.descriptor import EnumDescriptor
 from google.protobuf.duration_pb2 import Duration
@@ -73,4 +74,4 @@ def _value(message: Message, key: str, value: object) -> object:
         duration = Duration()
         duration.FromNanoseconds(pd.Timedelta(value).value)
         return duration
-    return value
+    return value.item() if isinstance(value, np.generic) else value

@@ -28,6 +28,7 @@ FORMS = {
     "unnamed index": lambda b: b.rename_axis(None),
     "index with another name": lambda b: b.rename_axis("ts_event"),
     "index and column": lambda b: b.assign(time=b.index),
+    "index and dates": lambda b: b.assign(date=b.index.date).rename_axis(None),
     "naive": lambda b: b.tz_convert(None),
     "zoned": lambda b: b.tz_convert("America/New_York"),
     "seconds": lambda b: b.set_axis(b.index.as_unit("s")),
@@ -35,7 +36,7 @@ FORMS = {
     "objects": lambda b: b.reset_index().astype(object),
     "nullable": lambda b: b.convert_dtypes(),
     "newest first": lambda b: b.iloc[::-1],
-    "unused columns": lambda b: b.assign(note="x", fetched=pd.Timestamp.now(), nothing=None),
+    "unused columns": lambda b: b.assign(note="x", fetched=pd.Timestamp.now(), nothing=None, small=np.float16(1)),
 }
 
 
@@ -57,6 +58,11 @@ def test_labels_line_up_with_the_bars(client, bars, zone):
     assert set(ended.exit_reason) == {"profit", "stop", "time"}
     np.testing.assert_allclose(ended.gross_return, bars.close[ended.exit_time].to_numpy() / ended.close - 1, atol=1e-12)
     assert (np.sign(labels.t_value.fillna(0)) == labels.trend).all()
+
+
+def test_an_index_of_dates_holds_the_times(client, bars):
+    days = pd.date_range("2000-01-01", periods=len(bars), tz="UTC")
+    assert (client.label(bars.set_axis(days.date)).index == days).all()
 
 
 def test_symbols_may_be_a_column_or_a_level(client, bars):
@@ -89,6 +95,7 @@ def test_trades_are_labelled_and_unmatched_ones_named(client, bars):
         (lambda b: b.assign(time=range(len(b))), "'time'.*pandas.to_datetime"),
         (lambda b: b.set_axis(b.index.where(b.index != b.index[2])), "row 3 has no time"),
         (lambda b: b.assign(close="high"), "column 'close'"),
+        (lambda b: b.assign(close=b.index), "column 'close'"),
         (lambda b: b.assign(side=0.5), "a side is .* not 0.5"),
         (lambda b: b.assign(close=-b.close), "row"),
     ],
@@ -148,6 +155,13 @@ def test_any_message_of_columns_becomes_a_frame():
     assert frame.to_dict("list") == {"x": [1, 2], "y": ["p", "q"]}
     assert list(frame.index) == [pd.Timestamp(0), pd.Timestamp(1)]
     assert to_frame(model_service_pb2.GatePredictions(), None).signal.empty
+
+
+def test_each_step_of_a_plan_is_a_column():
+    planned = {"symbol": "A", "time": [1, 2], "plans": {"steps": 3, "position": [1, 0, -1, -1, 1, 0]}}
+    frame = to_frame(model_service_pb2.GatePredictions(decisions=[planned, {"symbol": "B"}]), None)
+    assert list(frame) == ["symbol", "plans_steps", "plans_position_1", "plans_position_2", "plans_position_3"]
+    assert frame.to_numpy().tolist() == [["A", 3, 1, 0, -1], ["A", 3, -1, 1, 0]]
 
 
 def test_a_spec_takes_short_or_full_names():

@@ -62,7 +62,7 @@ def test_orders_take_their_options(client, gate, bars):
         ({"side": "up"}, InvalidError),
         ({"treshold": 0}, InvalidError),
         ({"threshold": 2}, InvalidError),
-        ({"time": "soon"}, ValueError),
+        ({"time": 1_700_000_000}, InvalidError),
         ({"time": pd.NaT}, InvalidError),
         ({"reduce": "no"}, InvalidError),
         ({"timeout": 0}, DeadlineError),

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmetagate/v1/transformer.proto\x12\x0bmetagate.v1\"\x11\n\x0fTransformerSpec\"\x0c\n\nPlanReport\"\x07\n\x05PlansB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmetagate/v1/transformer.proto\x12\x0bmetagate.v1\"\xab\x02\n\x0fTransformerSpec\x12\x11\n\x04\x62\x61rs\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\x05steps\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x16\n\tneutral_t\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x12\n\x05width\x18\x04 \x01(\x05H\x03\x88\x01\x01\x12\x12\n\x05heads\x18\x05 \x01(\x05H\x04\x88\x01\x01\x12\x13\n\x06layers\x18\x06 \x01(\x05H\x05\x88\x01\x01\x12\x13\n\x06\x65pochs\x18\x07 \x01(\x05H\x06\x88\x01\x01\x12\x1a\n\rlearning_rate\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x0e\n\x06sample\x18\t \x01(\x08\x42\x07\n\x05_barsB\x08\n\x06_stepsB\x0c\n\n_neutral_tB\x08\n\x06_widthB\x08\n\x06_headsB\t\n\x07_layersB\t\n\x07_epochsB\x10\n\x0e_learning_rate\"v\n\nPlanReport\x12\r\n\x05plans\x18\x01 \x01(\x05\x12.\n\x0btransformer\x18\x02 \x01(\x0b\x32\x19.metagate.v1.PlanAccuracy\x12)\n\x06\x66orest\x18\x03 \x01(\x0b\x32\x19.metagate.v1.PlanAccuracy\"R\n\x0cPlanAccuracy\x12\x10\n\x08\x61\x63\x63uracy\x18\x01 \x01(\x01\x12\x19\n\x11sequence_accuracy\x18\x02 \x01(\x01\x12\x15\n\rstep_accuracy\x18\x03 \x03(\x01\"z\n\x05Plans\x12\r\n\x05steps\x18\x01 \x01(\x05\x12\x10\n\x08position\x18\x02 \x03(\x05\x12\x18\n\x10long_probability\x18\x03 \x03(\x02\x12\x19\n\x11short_probability\x18\x04 \x03(\x02\x12\x1b\n\x13neutral_probability\x18\x05 \x03(\x02\x42\x39Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,10 +22,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'metagate.v1.transformer_pb2
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z7github.com/metagate/metagate/api/metagate/v1;metagatev1'
-  _globals['_TRANSFORMERSPEC']._serialized_start=46
-  _globals['_TRANSFORMERSPEC']._serialized_end=63
-  _globals['_PLANREPORT']._serialized_start=65
-  _globals['_PLANREPORT']._serialized_end=77
-  _globals['_PLANS']._serialized_start=79
-  _globals['_PLANS']._serialized_end=86
+  _globals['_TRANSFORMERSPEC']._serialized_start=47
+  _globals['_TRANSFORMERSPEC']._serialized_end=346
+  _globals['_PLANREPORT']._serialized_start=348
+  _globals['_PLANREPORT']._serialized_end=466
+  _globals['_PLANACCURACY']._serialized_start=468
+  _globals['_PLANACCURACY']._serialized_end=550
+  _globals['_PLANS']._serialized_start=552
+  _globals['_PLANS']._serialized_end=674
 # @@protoc_insertion_point(module_scope)
