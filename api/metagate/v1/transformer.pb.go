@@ -21,9 +21,29 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// TransformerSpec.
+// TransformerSpec sets up PRIMARY_TRANSFORMER, which reads a window of bars and
+// plans a position for each of the next few.
 type TransformerSpec struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The bars in the window, up to 128. All but one add to the lookback. Default 20.
+	Bars *int32 `protobuf:"varint,1,opt,name=bars,proto3,oneof" json:"bars,omitempty"`
+	// The steps in a plan, up to 32. Default 5.
+	Steps *int32 `protobuf:"varint,2,opt,name=steps,proto3,oneof" json:"steps,omitempty"`
+	// A step's target is Neutral when its trend label's |t| is at most this. Default 3.
+	NeutralT *float64 `protobuf:"fixed64,3,opt,name=neutral_t,json=neutralT,proto3,oneof" json:"neutral_t,omitempty"`
+	// The size of each bar's and each step's vector, up to 128. Default 16.
+	Width *int32 `protobuf:"varint,4,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	// Attention heads, which must divide the width. Default 2.
+	Heads *int32 `protobuf:"varint,5,opt,name=heads,proto3,oneof" json:"heads,omitempty"`
+	// The depth of the encoder, and of the decoder, up to 6. Default 1.
+	Layers *int32 `protobuf:"varint,6,opt,name=layers,proto3,oneof" json:"layers,omitempty"`
+	// Passes over the training rows. Default 2.
+	Epochs *int32 `protobuf:"varint,7,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
+	// Adam's step size. Default 0.003.
+	LearningRate *float64 `protobuf:"fixed64,8,opt,name=learning_rate,json=learningRate,proto3,oneof" json:"learning_rate,omitempty"`
+	// Draw the steps after the first by their probabilities, from the spec's seed,
+	// instead of taking the likeliest. A window always gets the same plan.
+	Sample        bool `protobuf:"varint,9,opt,name=sample,proto3" json:"sample,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -58,9 +78,80 @@ func (*TransformerSpec) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_transformer_proto_rawDescGZIP(), []int{0}
 }
 
-// PlanReport.
+func (x *TransformerSpec) GetBars() int32 {
+	if x != nil && x.Bars != nil {
+		return *x.Bars
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetSteps() int32 {
+	if x != nil && x.Steps != nil {
+		return *x.Steps
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetNeutralT() float64 {
+	if x != nil && x.NeutralT != nil {
+		return *x.NeutralT
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetHeads() int32 {
+	if x != nil && x.Heads != nil {
+		return *x.Heads
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetLayers() int32 {
+	if x != nil && x.Layers != nil {
+		return *x.Layers
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetEpochs() int32 {
+	if x != nil && x.Epochs != nil {
+		return *x.Epochs
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetLearningRate() float64 {
+	if x != nil && x.LearningRate != nil {
+		return *x.LearningRate
+	}
+	return 0
+}
+
+func (x *TransformerSpec) GetSample() bool {
+	if x != nil {
+		return x.Sample
+	}
+	return false
+}
+
+// PlanReport scores plans against their targets, on every walk-forward bar whose
+// targets are all resolved.
 type PlanReport struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of plans scored.
+	Plans int32 `protobuf:"varint,1,opt,name=plans,proto3" json:"plans,omitempty"`
+	// The Transformer's plans.
+	Transformer *PlanAccuracy `protobuf:"bytes,2,opt,name=transformer,proto3" json:"transformer,omitempty"`
+	// Plans that hold one position throughout: the likeliest first step, by a random
+	// forest for each position, from the last bar's features.
+	Forest        *PlanAccuracy `protobuf:"bytes,3,opt,name=forest,proto3" json:"forest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,16 +186,113 @@ func (*PlanReport) Descriptor() ([]byte, []int) {
 	return file_metagate_v1_transformer_proto_rawDescGZIP(), []int{1}
 }
 
-// Plans.
-type Plans struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+func (x *PlanReport) GetPlans() int32 {
+	if x != nil {
+		return x.Plans
+	}
+	return 0
+}
+
+func (x *PlanReport) GetTransformer() *PlanAccuracy {
+	if x != nil {
+		return x.Transformer
+	}
+	return nil
+}
+
+func (x *PlanReport) GetForest() *PlanAccuracy {
+	if x != nil {
+		return x.Forest
+	}
+	return nil
+}
+
+// PlanAccuracy is how often planned positions were their targets.
+type PlanAccuracy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The share of all steps that were right.
+	Accuracy float64 `protobuf:"fixed64,1,opt,name=accuracy,proto3" json:"accuracy,omitempty"`
+	// The share of plans that were right in every step.
+	SequenceAccuracy float64 `protobuf:"fixed64,2,opt,name=sequence_accuracy,json=sequenceAccuracy,proto3" json:"sequence_accuracy,omitempty"`
+	// The share that was right at each step, from the first.
+	StepAccuracy  []float64 `protobuf:"fixed64,3,rep,packed,name=step_accuracy,json=stepAccuracy,proto3" json:"step_accuracy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
+func (x *PlanAccuracy) Reset() {
+	*x = PlanAccuracy{}
+	mi := &file_metagate_v1_transformer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanAccuracy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanAccuracy) ProtoMessage() {}
+
+func (x *PlanAccuracy) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_transformer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanAccuracy.ProtoReflect.Descriptor instead.
+func (*PlanAccuracy) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_transformer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *PlanAccuracy) GetAccuracy() float64 {
+	if x != nil {
+		return x.Accuracy
+	}
+	return 0
+}
+
+func (x *PlanAccuracy) GetSequenceAccuracy() float64 {
+	if x != nil {
+		return x.SequenceAccuracy
+	}
+	return 0
+}
+
+func (x *PlanAccuracy) GetStepAccuracy() []float64 {
+	if x != nil {
+		return x.StepAccuracy
+	}
+	return nil
+}
+
+// Plans holds a plan for each decision, as parallel columns: step s of decision i,
+// both from 0, is at i * steps + s. Probabilities are given the plan's earlier
+// steps. All are 0 for an unknown symbol.
+type Plans struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The steps in each plan. The first is for the decision's own bar.
+	Steps int32 `protobuf:"varint,1,opt,name=steps,proto3" json:"steps,omitempty"`
+	// 1 for Long, -1 for Short, 0 for Neutral.
+	Position []int32 `protobuf:"varint,2,rep,packed,name=position,proto3" json:"position,omitempty"`
+	// The probability of Long.
+	LongProbability []float32 `protobuf:"fixed32,3,rep,packed,name=long_probability,json=longProbability,proto3" json:"long_probability,omitempty"`
+	// The probability of Short.
+	ShortProbability []float32 `protobuf:"fixed32,4,rep,packed,name=short_probability,json=shortProbability,proto3" json:"short_probability,omitempty"`
+	// The probability of Neutral.
+	NeutralProbability []float32 `protobuf:"fixed32,5,rep,packed,name=neutral_probability,json=neutralProbability,proto3" json:"neutral_probability,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
 func (x *Plans) Reset() {
 	*x = Plans{}
-	mi := &file_metagate_v1_transformer_proto_msgTypes[2]
+	mi := &file_metagate_v1_transformer_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -116,7 +304,7 @@ func (x *Plans) String() string {
 func (*Plans) ProtoMessage() {}
 
 func (x *Plans) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_transformer_proto_msgTypes[2]
+	mi := &file_metagate_v1_transformer_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -129,18 +317,83 @@ func (x *Plans) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plans.ProtoReflect.Descriptor instead.
 func (*Plans) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_transformer_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_transformer_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Plans) GetSteps() int32 {
+	if x != nil {
+		return x.Steps
+	}
+	return 0
+}
+
+func (x *Plans) GetPosition() []int32 {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
+func (x *Plans) GetLongProbability() []float32 {
+	if x != nil {
+		return x.LongProbability
+	}
+	return nil
+}
+
+func (x *Plans) GetShortProbability() []float32 {
+	if x != nil {
+		return x.ShortProbability
+	}
+	return nil
+}
+
+func (x *Plans) GetNeutralProbability() []float32 {
+	if x != nil {
+		return x.NeutralProbability
+	}
+	return nil
 }
 
 var File_metagate_v1_transformer_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_transformer_proto_rawDesc = "" +
 	"\n" +
-	"\x1dmetagate/v1/transformer.proto\x12\vmetagate.v1\"\x11\n" +
-	"\x0fTransformerSpec\"\f\n" +
+	"\x1dmetagate/v1/transformer.proto\x12\vmetagate.v1\"\xf6\x02\n" +
+	"\x0fTransformerSpec\x12\x17\n" +
+	"\x04bars\x18\x01 \x01(\x05H\x00R\x04bars\x88\x01\x01\x12\x19\n" +
+	"\x05steps\x18\x02 \x01(\x05H\x01R\x05steps\x88\x01\x01\x12 \n" +
+	"\tneutral_t\x18\x03 \x01(\x01H\x02R\bneutralT\x88\x01\x01\x12\x19\n" +
+	"\x05width\x18\x04 \x01(\x05H\x03R\x05width\x88\x01\x01\x12\x19\n" +
+	"\x05heads\x18\x05 \x01(\x05H\x04R\x05heads\x88\x01\x01\x12\x1b\n" +
+	"\x06layers\x18\x06 \x01(\x05H\x05R\x06layers\x88\x01\x01\x12\x1b\n" +
+	"\x06epochs\x18\a \x01(\x05H\x06R\x06epochs\x88\x01\x01\x12(\n" +
+	"\rlearning_rate\x18\b \x01(\x01H\aR\flearningRate\x88\x01\x01\x12\x16\n" +
+	"\x06sample\x18\t \x01(\bR\x06sampleB\a\n" +
+	"\x05_barsB\b\n" +
+	"\x06_stepsB\f\n" +
 	"\n" +
-	"PlanReport\"\a\n" +
-	"\x05PlansB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
+	"_neutral_tB\b\n" +
+	"\x06_widthB\b\n" +
+	"\x06_headsB\t\n" +
+	"\a_layersB\t\n" +
+	"\a_epochsB\x10\n" +
+	"\x0e_learning_rate\"\x92\x01\n" +
+	"\n" +
+	"PlanReport\x12\x14\n" +
+	"\x05plans\x18\x01 \x01(\x05R\x05plans\x12;\n" +
+	"\vtransformer\x18\x02 \x01(\v2\x19.metagate.v1.PlanAccuracyR\vtransformer\x121\n" +
+	"\x06forest\x18\x03 \x01(\v2\x19.metagate.v1.PlanAccuracyR\x06forest\"|\n" +
+	"\fPlanAccuracy\x12\x1a\n" +
+	"\baccuracy\x18\x01 \x01(\x01R\baccuracy\x12+\n" +
+	"\x11sequence_accuracy\x18\x02 \x01(\x01R\x10sequenceAccuracy\x12#\n" +
+	"\rstep_accuracy\x18\x03 \x03(\x01R\fstepAccuracy\"\xc2\x01\n" +
+	"\x05Plans\x12\x14\n" +
+	"\x05steps\x18\x01 \x01(\x05R\x05steps\x12\x1a\n" +
+	"\bposition\x18\x02 \x03(\x05R\bposition\x12)\n" +
+	"\x10long_probability\x18\x03 \x03(\x02R\x0flongProbability\x12+\n" +
+	"\x11short_probability\x18\x04 \x03(\x02R\x10shortProbability\x12/\n" +
+	"\x13neutral_probability\x18\x05 \x03(\x02R\x12neutralProbabilityB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
 
 var (
 	file_metagate_v1_transformer_proto_rawDescOnce sync.Once
@@ -154,18 +407,21 @@ func file_metagate_v1_transformer_proto_rawDescGZIP() []byte {
 	return file_metagate_v1_transformer_proto_rawDescData
 }
 
-var file_metagate_v1_transformer_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_metagate_v1_transformer_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_metagate_v1_transformer_proto_goTypes = []any{
 	(*TransformerSpec)(nil), // 0: metagate.v1.TransformerSpec
 	(*PlanReport)(nil),      // 1: metagate.v1.PlanReport
-	(*Plans)(nil),           // 2: metagate.v1.Plans
+	(*PlanAccuracy)(nil),    // 2: metagate.v1.PlanAccuracy
+	(*Plans)(nil),           // 3: metagate.v1.Plans
 }
 var file_metagate_v1_transformer_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	2, // 0: metagate.v1.PlanReport.transformer:type_name -> metagate.v1.PlanAccuracy
+	2, // 1: metagate.v1.PlanReport.forest:type_name -> metagate.v1.PlanAccuracy
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_transformer_proto_init() }
@@ -173,13 +429,14 @@ func file_metagate_v1_transformer_proto_init() {
 	if File_metagate_v1_transformer_proto != nil {
 		return
 	}
+	file_metagate_v1_transformer_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_transformer_proto_rawDesc), len(file_metagate_v1_transformer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
