@@ -1,0 +1,86 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/metagate/metagate/api/client"
+	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/internal/sim"
+	"github.com/metagate/metagate/store"
+)
+
+// p99While returns the 99th percentile of calls that start every millisecond, whether
+// or not earlier ones have ended, while the server is kept busy.
+func p99While(ask call, busy func()) float64 {
+	times, done := make([]float64, 6000), make(chan struct{})
+	var calls, other sync.WaitGroup
+	other.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(20 * time.Millisecond):
+				busy()
+			}
+		}
+	})
+	start := time.Now()
+	for i := range times {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Millisecond)))
+		calls.Go(func() { times[i] = seconds(ask, i) })
+	}
+	calls.Wait()
+	close(done)
+	other.Wait()
+	return quantile(times, 0.99)
+}
+
+func filterBusy(l *lab) func() []result {
+	s, swaps := l.server(), 0
+	ask, c := s.caller(s.conn), client.New(s.conn)
+	job := &pb.TrainRequest{Model: "other", Data: &pb.Dataset{Bars: []*pb.Bars{sim.Regimes(200_000, 3)}}}
+	return func() []result {
+		idle := timing{Peer: "idle", Seconds: p99While(ask, func() {})}
+		training := p99While(ask, func() { must(c.Train(ctx, proto.CloneOf(job), nil)) })
+		swapping := p99While(ask, func() {
+			swaps++
+			must(c.Registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))
+		})
+		return []result{idle.against("p99 during Train", training, 0.5), idle.against("p99 during swaps", swapping, 0.5)}
+	}
+}
+
+// manyModels asks each of 5,000 models in turn, under the default budget of 1 GiB.
+func manyModels(l *lab) func() []result {
+	const models = 5000
+	from := must(store.Open(ctx, l.server().store, store.Options{}))
+	version := must(from.Snapshot().Model("m").Resolve(store.Production))
+	file, dir := must(from.Read(ctx, version)), must(os.MkdirTemp(l.scratch, "store"))
+	to := must(store.Open(ctx, dir, store.Options{}))
+	name := func(i int) string { return strings.TrimSuffix(fmt.Sprint("m-", i), "-0") }
+	for i := range models {
+		must(to.Apply(ctx, "bench", store.Add(name(i), file, version.Details), store.Move(name(i), store.Production, 1)))
+	}
+	s := l.serve(dir)
+	return func() []result {
+		times, order := make([]float64, models), proto.CloneOf(s.orders[0])
+		for i := range times {
+			order.Model = name(i)
+			times[i] = seconds(func(int) { must(pb.NewModelServiceClient(s.conn).Filter(ctx, order)) }, i)
+		}
+		status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)))
+		peak := must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / (1 << 20)
+		r := result{Case: "5,000 models", Ours: peak, Theirs: 1, Unit: "GiB", Peer: "budget", Goal: 1}
+		return []result{r.with("a call that loads takes %.1f ms", 1e3*quantile(times, 0.5))}
+	}
+}
