@@ -61,6 +61,9 @@ worker:
   replicas: 2
   # More flags of "metagate worker".
   args: []
+  jobMemory: 8GiB
+  # How long models have to finish when a pod stops, before they go to other workers.
+  drainTimeoutSeconds: 120
   resources:
     requests: {cpu: "2", memory: 10Gi}
     limits: {memory: 10Gi}

@@ -13,7 +13,7 @@ name: {{ .root.Release.Name }}-{{ .role }}
 labels: {{- include "metagate.selector" . | nindent 2 }}
 {{- end }}
 
-{{/* A pod's template. It also takes the command's "args", and "grace", the seconds that it may need to stop. */}}
+{{/* A pod's template. It also takes "args": the command, and the flags that are the role's own. */}}
 {{- define "metagate.pod" -}}
 {{- $all := .root.Values }}
 {{- $own := get $all .role }}
@@ -25,7 +25,7 @@ spec:
   serviceAccountName: {{ .root.Release.Name }}
   automountServiceAccountToken: false
   enableServiceLinks: false # Their variables could be taken for METAGATE_ settings.
-  terminationGracePeriodSeconds: {{ add .grace 10 }}
+  terminationGracePeriodSeconds: {{ add ($own.drainDelaySeconds | default 0) $own.drainTimeoutSeconds 10 }}
   imagePullSecrets: {{ toJson $all.imagePullSecrets }}
   nodeSelector: {{ toJson $own.nodeSelector }}
   tolerations: {{ toJson $own.tolerations }}
@@ -49,6 +49,7 @@ spec:
       resources: {{ toJson $own.resources }}
       args:
         {{- toYaml .args | nindent 8 }}
+        - --drain-timeout={{ $own.drainTimeoutSeconds }}s
         {{- if not (contains "://" $all.store) }}{{ fail "store must be a bucket's URL, since pods share no folder" }}{{ end }}
         - {{ print "--store=" $all.store | quote }}
         {{- if $secure }}

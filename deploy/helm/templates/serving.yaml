@@ -1,10 +1,9 @@
 {{- $own := .Values.serving }}
 {{- /* No training fits in one byte, so a serving pod refuses every Train, whatever the token. */}}
 {{- $args := list "serve" "--train-memory=1"
-  (print "--drain-delay=" $own.drainDelaySeconds "s") (print "--drain-timeout=" $own.drainTimeoutSeconds "s")
-  (print "--decision-log-keep=" $own.decisionLog.keepFiles) }}
+  (print "--drain-delay=" $own.drainDelaySeconds "s") (print "--decision-log-keep=" $own.decisionLog.keepFiles) }}
 {{- range $own.require }}{{ $args = append $args (print "--require=" .) }}{{ end }}
-{{- $serving := dict "root" . "role" "serving" "args" $args "grace" (add $own.drainDelaySeconds $own.drainTimeoutSeconds) }}
+{{- $serving := dict "root" . "role" "serving" "args" $args }}
 {{- include "metagate.service" $serving }}
 ---
 # A StatefulSet only so that each replica's decision log outlives its pod.

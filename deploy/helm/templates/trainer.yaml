@@ -1,6 +1,4 @@
-{{- $own := .Values.trainer }}
-{{- $args := list "serve" (print "--train-memory=" $own.jobMemory) (print "--drain-timeout=" $own.drainTimeoutSeconds "s") }}
-{{- $trainer := dict "root" . "role" "trainer" "args" $args "grace" $own.drainTimeoutSeconds }}
+{{- $trainer := dict "root" . "role" "trainer" "args" (list "serve" (print "--train-memory=" .Values.trainer.jobMemory)) }}
 {{- include "metagate.service" $trainer }}
 ---
 {{ include "metagate.deployment" $trainer }}
