@@ -146,6 +146,9 @@ func (a *app) explain(err error) string {
 	}
 	if _, cause, broken := strings.Cut(s.Message(), `connection error: desc = "`); broken {
 		cause = strings.TrimPrefix(strings.TrimPrefix(cause, "transport: "), "Error while dialing: ")
+		if strings.Contains(cause, "server preface") {
+			cause = "it does not answer as gRPC; check the port, and whether it needs --tls"
+		}
 		return fmt.Sprintf("cannot reach the server at %s: %s", a.target.server, strings.TrimSuffix(cause, `"`))
 	}
 	return s.Message()
