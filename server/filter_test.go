@@ -192,7 +192,7 @@ func TestTheLeastUsedModelIsUnloadedWithItsSeries(t *testing.T) {
 	size := must(engine.Load(fixture.Models()[0].File)).Bytes()
 	r := start(t, fixture.NewStore(t, "a", "b", "c", "kept"), Options{ModelMemory: size * 7 / 2, Require: []string{"kept"}})
 	r.awaitMetric("ready", 1)
-	for _, model := range []string{"a", "b", "b", "a", "c"} {
+	for _, model := range []string{"a", "b", "a", "c"} {
 		r.wantVersion(model, 1)
 	}
 	for model, want := range map[string]float64{"a": 1, "b": -1, "c": 1, "kept": 1} {

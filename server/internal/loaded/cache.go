@@ -64,7 +64,7 @@ type Cache struct {
 	required []route
 
 	models     sync.Map     // of *model, by name
-	clock      atomic.Int64 // advances with each change of route
+	clock      atomic.Int64 // advances with each change of route, and each RefreshAll
 	firstCalls singleflight.Group
 	loading    chan struct{}
 	failures   sync.Map // of failure, by file
@@ -214,7 +214,7 @@ func (c *Cache) swap(r route, want *store.Version, v *Version) bool {
 		return false
 	}
 	if v != nil {
-		v.used.Store(c.clock.Add(1))
+		v.used.Store(c.clock.Add(1) - 1) // so that any later call counts as more recent
 	}
 	c.set(r, v)
 	if c.bytes.Load() > c.budget {
