@@ -42,7 +42,7 @@ linters:
             - {pkg: github.com/metagate/metagate/internal/cli, desc: only cmd imports the command line}
         store:
           list-mode: lax
-          files: ["${base-path}/store/**"]
+          files: ["${base-path}/store/**", "!$test"]
           allow: [github.com/metagate/metagate/store]
           deny:
             - {pkg: github.com/metagate/metagate, desc: the store knows only bytes and names}

@@ -41,7 +41,7 @@ type Event struct {
 const (
 	maxName    = 128
 	maxText    = 1024
-	maxSummary = 64 << 10
+	maxSummary = 1 << 20
 )
 
 var (

@@ -24,7 +24,7 @@ import (
 
 	_ "gocloud.dev/blob/s3blob"
 
-	"github.com/metagate/metagate/internal/testserver" //nolint:depguard // It only starts MinIO.
+	"github.com/metagate/metagate/internal/testserver"
 )
 
 const writerFlag = "-store-writer"
