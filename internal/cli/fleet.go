@@ -186,9 +186,7 @@ func (a *app) fleetStatus() *cobra.Command {
 	a.outputFlag(cmd)
 	wait := cmd.Flags().Bool("wait", false, "follow the run to its end")
 	return a.needingTemporal(cmd, oldStore, func(ctx context.Context, c *fleet.Client, name string) error {
-		if err := a.noteNextRun(ctx, c, name); err != nil {
-			return err
-		}
+		a.noteNextRun(ctx, c, name)
 		runs, err := c.Runs(ctx, name)
 		switch {
 		case err != nil:
@@ -246,16 +244,17 @@ Each run lists the data afresh. After a change to the file, schedule it again.`,
 			return err
 		}
 		a.note("Scheduled fleet %s.", f.Name)
-		return a.noteNextRun(ctx, c, f.Name)
+		a.noteNextRun(ctx, c, f.Name)
+		return nil
 	})
 }
 
-func (a *app) noteNextRun(ctx context.Context, c *fleet.Client, name string) error {
-	next, err := c.Next(ctx, name)
-	if !next.IsZero() {
+func (a *app) noteNextRun(ctx context.Context, c *fleet.Client, name string) {
+	if next, err := c.Next(ctx, name); err != nil {
+		a.note("Temporal did not say when the next run is: %v.", err)
+	} else if !next.IsZero() {
 		a.note("The next scheduled run is at %s UTC.", when(next))
 	}
-	return err
 }
 
 func (a *app) fleetUnschedule() *cobra.Command {
