@@ -11,7 +11,7 @@ def market(rows: int = 30_000, seed: int = 1) -> pd.DataFrame:
     random = np.random.default_rng(seed)
 
     def spells(length: int) -> np.ndarray:
-        return np.cumsum(random.random(rows) < 1 / length) % 2 == 0
+        return ~np.logical_xor.accumulate(random.random(rows) < 1 / length)
 
     calm, rising = spells(250), spells(80)
     returns = random.normal(calm * np.where(rising, 0.0005, -0.0005), np.where(calm, 0.002, 0.004))
