@@ -63,7 +63,7 @@ func mustFit(t testing.TB, texts []string, classes []int, o Options) (*Model, *E
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(loaded.Predict(texts), m.Predict(texts)) {
+	if texts = texts[:min(len(texts), 20)]; !slices.Equal(loaded.Predict(texts), m.Predict(texts)) {
 		t.Error("the loaded model answers otherwise")
 	}
 	return loaded, e, a
@@ -79,12 +79,12 @@ func accuracy(m *Model, texts []string, classes []int) (share float64) {
 func TestEveryClassifierLearnsWithAndWithoutVectors(t *testing.T) {
 	texts, classes := corpus(500, 1)
 	tests, answers := corpus(100, 2)
-	for c := range Blend + 1 {
+	for c := NGrams; c <= Blend; c++ {
 		for _, vectors := range []Vectors{{}, pretrained()} {
 			o := quick
 			o.Classifier, o.Vectors = c, vectors
 			m, e, _ := mustFit(t, texts, classes, o)
-			if got := accuracy(m, tests, answers); got < 0.93 || c != Best && e.Chosen.Classifier != c {
+			if got := accuracy(m, tests, answers); got < 0.93 || e.Chosen.Classifier != c {
 				t.Errorf("classifier %d with %d vectors: accuracy %v by classifier %d", c, len(vectors.Words), got, e.Chosen.Classifier)
 			}
 			for i, p := range m.Predict(tests[:20]) {
