@@ -52,14 +52,15 @@ func (s *Size) Memory(spec *pb.Spec) int64 {
 		process    = 64 << 20
 		perRow     = 100 // orders, labels and walk-forward results
 		perExample = 700 // a fit's copies of the built-in features, and its labels
+		perEarlier = 400 // its copies of an earlier bar's patterns
 		perColumn  = 16
 		perNode    = 64
 	)
-	examples := min(s.rows, maxExamples)
+	examples := min(s.rows, maxExamples(earlierBars(spec)))
 	columns := int64(len(spec.GetFeatures()) + len(spec.GetMetaFeatures()))
 	f := spec.GetForest()
 	leaves := min(1<<f.GetMaxDepth(), int64(float64(examples)*f.GetSampleShare())/int64(max(1, f.GetMinLeaf()))+1)
-	fit := examples*(perExample+perColumn*columns) + 2*int64(f.GetTrees())*2*leaves*perNode
+	fit := examples*(perExample+perEarlier*int64(earlierBars(spec))+perColumn*columns) + 2*int64(f.GetTrees())*2*leaves*perNode
 	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit
 }
 

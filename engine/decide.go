@@ -77,6 +77,7 @@ const chunk = 512
 type workspace struct {
 	rows, primaryX, narrowX, metaX, p []float32
 	votes                             []forest.Vote
+	bars                              []int32
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

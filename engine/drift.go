@@ -29,7 +29,7 @@ func (m *Model) Inputs() []Input {
 func (in *inputs) watch(rows []float32) []Input {
 	const bins = 10
 	watched := each(in.names, func(name *string) Input { return Input{Name: *name} })
-	for j := range watched {
+	for j := range watched[:in.side] {
 		// The calendar always looks drifted over less than a week.
 		if calendar := j < in.columns && in.levels[j] > 0; calendar || !slices.Contains(slices.Concat(in.primary, in.conditions, in.aligned), j) {
 			continue

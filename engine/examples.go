@@ -10,9 +10,10 @@ import (
 	"github.com/metagate/metagate/engine/label"
 )
 
-// maxExamples bounds the orders that one fit learns from. A longer history is
-// thinned evenly, which loses little, since neighbouring labels overlap.
-const maxExamples = 1 << 20
+// maxExamples bounds the orders that one fit learns from, given the earlier bars that
+// their rows carry. A longer history is thinned evenly, which loses little, since
+// neighbouring labels overlap.
+func maxExamples(earlier int) int64 { return 1 << 20 / int64(1+2*earlier) }
 
 // examples are the orders that a fit learns from, with their rows. Example i is the
 // i-th when the symbols' orders are laid end to end.
@@ -37,8 +38,8 @@ func (g *gate) examples(ctx context.Context, h *history) (*examples, error) {
 		ex.orders, total = append(ex.orders, orders), total+len(orders)
 	}
 	for i, orders := range ex.orders {
-		if total > maxExamples {
-			ex.orders[i] = thin(orders, max(2, int(int64(len(orders))*maxExamples/int64(total))))
+		if limit := maxExamples(g.past.bars); int64(total) > limit {
+			ex.orders[i] = thin(orders, max(2, int(int64(len(orders))*limit/int64(total))))
 		}
 		for _, o := range ex.orders[i] {
 			ex.times = append(ex.times, h.symbols[i].Time[o.Bar])

@@ -28,6 +28,7 @@ type fitted struct {
 	spec        *pb.Spec
 	costs       map[string]cost
 	baselines   []baseline
+	contest     *contest
 	f1Threshold float64
 	losses      *pb.Losses
 	trials      []*pb.Trial
@@ -62,6 +63,11 @@ func fit(ctx context.Context, spec *pb.Spec, h *history, withBaselines bool, ste
 	votes, err := f.fitPrimary(ctx, ex)
 	if err != nil {
 		return nil, err
+	}
+	if withBaselines && makesPlans(spec) {
+		if f.contest, err = f.newContest(ctx, ex); err != nil {
+			return nil, err
+		}
 	}
 	step("training the meta-model")
 
@@ -206,14 +212,12 @@ func (f *fitted) fitPrimary(ctx context.Context, ex *examples) ([]forest.Vote, e
 		}
 		return votes, nil
 	}
-	l := newLesson(ex, ex.byTime, ex.trendTargets(trendOf(f.spec)), f.primaryLevels(), func(x []float32, i int32) []float32 {
-		return appendAt(x, ex.row(i), f.primary)
-	})
+	l, plans := f.primaryLesson(ex, f.primary)
 	train := l.labelled(l.all())
 	if len(train) < minExamples {
 		return nil, f.tooFew(ex, len(train), "have a trend label, which a flat window does not", trendOf(f.spec).MaxHorizon)
 	}
-	fitter, err := f.search(ctx, "primary", f.spec, l, primaryFamily(f.spec))
+	fitter, err := f.preparePrimary(ctx, l, plans)
 	if err != nil {
 		return nil, unlearnable("trend labels", err)
 	}

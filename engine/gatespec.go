@@ -11,6 +11,7 @@ func resolveGate(c *specCheck, s *pb.Spec) {
 	c.require(s.GetTarget() == "", "target is for volatility and factor models; a gate makes its own labels")
 	c.labels(s)
 	c.learners(s)
+	c.transformer(s)
 	c.evaluation(s)
 }
 

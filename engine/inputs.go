@@ -55,12 +55,14 @@ func (l *layout) needs() (names []string) {
 }
 
 // inputs turns an order into a row: everything that its decision depends on. A row
-// holds the features of the bars, then the user's columns, then the order's side.
+// holds the features of the bars, then the user's columns, then the order's side, and
+// then any past.
 type inputs struct {
 	layout
 	set    *feature.Set
 	names  []string
 	levels []int
+	past   past
 
 	// Places in a row.
 	primary, conditions, aligned, regimes []int
@@ -95,7 +97,8 @@ func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, erro
 	if err != nil {
 		return nil, err
 	}
-	in.unfamiliar = place(new(fmt.Sprintf("unfamiliar(%d)", set.Lookback()-1)))
+	// This feature reads every bar that a row depends on, and so sets the lookback.
+	in.unfamiliar = place(new(fmt.Sprintf("unfamiliar(%d)", set.Lookback()-1+earlierBars(spec))))
 	if in.set, err = feature.NewSet(in.names, span, regimes); err != nil {
 		return nil, err
 	}
@@ -111,7 +114,7 @@ func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, erro
 	}
 	in.side = len(in.names)
 	in.names, in.levels = append(in.names, "side"), append(in.levels, 0)
-	return in, nil
+	return in, in.remember(earlierBars(spec), span, regimes)
 }
 
 func (in *inputs) width() int { return len(in.names) }
@@ -140,6 +143,9 @@ func (in *inputs) fill(rows []float32, s *bars.Series, market *feature.Market, o
 		at[i], rows[i*width+in.side] = o.Bar, float32(o.Side)
 	}
 	in.set.Rows(rows, width, s, market, at[:len(orders)])
+	if in.past.bars > 0 {
+		in.fillPast(rows, s, market, orders)
+	}
 	for j := range in.Columns {
 		c := &in.Columns[j]
 		from, _ := c.find(s, extra)

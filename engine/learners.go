@@ -46,7 +46,7 @@ var (
 var primaries = map[pb.Primary]family{
 	pb.Primary_PRIMARY_FOREST: forests, pb.Primary_PRIMARY_LOGISTIC: logistic, pb.Primary_PRIMARY_LDA: lda,
 	pb.Primary_PRIMARY_QDA: qda, pb.Primary_PRIMARY_NEIGHBOURS: neighbours, pb.Primary_PRIMARY_CENTROID: centroid,
-	pb.Primary_PRIMARY_SVM: svm,
+	pb.Primary_PRIMARY_SVM: svm, pb.Primary_PRIMARY_TRANSFORMER: transformers,
 }
 
 var metas = map[pb.Meta]family{

@@ -28,6 +28,7 @@ func (g *gate) predict(ctx context.Context, m *Model, data *pb.Dataset) (*pb.Pre
 		}
 	}
 	orders, decisions := make([][]Order, len(h.symbols)), make([][]Decision, len(h.symbols))
+	plans := make([]*pb.Plans, len(h.symbols))
 	for i := range h.symbols {
 		s := &h.symbols[i]
 		if orders[i] = s.ordersIn(lookback-1, math.MaxInt); len(orders[i]) == 0 {
@@ -39,12 +40,15 @@ func (g *gate) predict(ctx context.Context, m *Model, data *pb.Dataset) (*pb.Pre
 		if err := g.check(&s.Series, h.columns); err != nil {
 			return nil, err
 		}
-		decisions[i] = make([]Decision, len(orders[i]))
+		decisions[i], plans[i] = make([]Decision, len(orders[i])), g.newPlans(len(orders[i]))
 	}
 	err = inChunks(ctx, orders, func(i, lo, hi int) {
 		w := workspaces.Get().(*workspace)
 		defer workspaces.Put(w)
 		g.decide(w, decisions[i][lo:hi], &h.symbols[i].Series, orders[i][lo:hi], h.columns, g.meta.threshold)
+		if plans[i] != nil {
+			putPlans(plans[i], lo, g.plan(m.spec, w))
+		}
 	})
 	if err != nil {
 		return nil, err
@@ -55,7 +59,7 @@ func (g *gate) predict(ctx context.Context, m *Model, data *pb.Dataset) (*pb.Pre
 	for i, all := range decisions {
 		s := &h.symbols[i]
 		result.Decisions = append(result.Decisions, &pb.Decisions{
-			Symbol: s.Symbol, TradeId: h.tradeIDs(orders[i]),
+			Symbol: s.Symbol, TradeId: h.tradeIDs(orders[i]), Plans: plans[i],
 			Time:               each(orders[i], func(o *Order) int64 { return s.Time[o.Bar] }),
 			InSample:           each(orders[i], func(o *Order) bool { return s.Time[o.Bar] <= trainedTo }),
 			PrimarySignal:      each(all, func(d *Decision) int32 { return d.Primary }),

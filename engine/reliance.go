@@ -51,7 +51,8 @@ func (e *evidence) importances(ctx context.Context, g *pb.GateReport) (err error
 			primary = append(primary, p)
 		}
 	}
-	if len(primary) > 0 {
+	// Shuffling one bar of a Transformer's window would say little: the rest stand in for it.
+	if len(primary) > 0 && !makesPlans(f.spec) {
 		if g.PrimaryImportance, err = f.reliance(ctx, f.first, f.primaryNames(), primary, 0); err != nil {
 			return err
 		}

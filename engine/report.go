@@ -50,6 +50,7 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 	g := &pb.GateReport{
 		CostEstimated: estimatesCost(e.final.spec, e.history), Threshold: e.final.meta.threshold, F1Threshold: e.final.f1Threshold,
 		SuspectedLeaks: e.leaks(), Search: e.final.trials, Losses: e.final.losses, Thresholds: e.thresholds(), RegimePath: e.regimePath(),
+		Plan: e.planReport(),
 	}
 	r := &pb.Report{Details: &pb.Report_Gate{Gate: g}}
 

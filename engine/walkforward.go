@@ -75,6 +75,9 @@ func (w *window) scoreChunk(h *history, symbol int, orders []Order, out []opport
 			out[i].baselines |= uint16(bit(judged && float64(p) > baseline.threshold)) << b
 		}
 	}
+	if w.contest != nil {
+		w.scorePlans(space, s, int(orders[0].Bar))
+	}
 	if w.first != nil {
 		scan, first := trendOf(w.spec), int(orders[0].Bar)
 		t, _ := scan.Forward(s.Close[first:min(s.Len(), first+len(orders)+scan.MaxHorizon)])
