@@ -106,7 +106,7 @@ func TestTokensAreReloadedAndNeverLogged(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	core, logs := observer.New(zap.DebugLevel)
-	r := start(t, fixture.NewStore(t, "m"), Options{Log: zap.New(core), second: quick, Access: access.Options{TokenFile: tokenFile(dir, "filter")}})
+	r := start(t, fixture.NewStore(t, "m"), Options{Log: zap.New(core), Access: access.Options{TokenFile: tokenFile(dir, "filter")}})
 	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+token("filter"))
 
 	replace(filepath.Join(dir, "tokens"), []byte("name "+token("misplaced")+" "+token("filter")))
@@ -146,7 +146,7 @@ func TestMutualTLSWithARenewedCertificate(t *testing.T) {
 	stranger, _ := selfSigned("desk")
 	own := replace(filepath.Join(dir, "server.pem"), oldPEM)
 	st := fixture.NewStore(t, "m")
-	r := start(t, st, Options{second: quick, Access: access.Options{CertFile: own, KeyFile: own, ClientCAFile: replace(filepath.Join(dir, "ca.pem"), deskPEM)}})
+	r := start(t, st, Options{Access: access.Options{CertFile: own, KeyFile: own, ClientCAFile: replace(filepath.Join(dir, "ca.pem"), deskPEM)}})
 
 	config := func(server tls.Certificate, client ...tls.Certificate) *tls.Config {
 		c := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: client}

@@ -29,7 +29,7 @@ func startDefault(b *testing.B) (*rig, *pb.FilterRequest) {
 	st.Change(st.Add("m", trained), store.Move("m", store.Production, 1))
 	order := fixture.Order("m", 1000)
 	order.Bars = lastBars(order.Bars, int(trained.Profile.GetContract().GetLookback()))
-	return start(b, st, Options{Decisions: decisions.Options{Dir: b.TempDir()}}), order
+	return start(b, st, Options{timing: &usualTiming, Decisions: decisions.Options{Dir: b.TempDir()}}), order
 }
 
 type emptyService struct {

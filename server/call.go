@@ -22,13 +22,6 @@ import (
 	"github.com/metagate/metagate/store"
 )
 
-// How many seconds a client may take over one message. An endless stream may be
-// silent for any time, but must read its replies promptly.
-const (
-	patience       = 120
-	streamPatience = 5
-)
-
 // A method is one RPC. Unary or not, over gRPC or HTTP, it is a function of a
 // stream, so that every call is checked in one place, before its body is read.
 type method struct {
@@ -133,16 +126,16 @@ func (s *service) survive(err *error) {
 // it is endless and the server is stopping. Returning is the only way to end a
 // call that is blocked on its stream; the handler's goroutine then fails and ends.
 func (m *method) supervise(stream grpc.ServerStream, caller access.Caller) error {
-	s, second := m.service, m.service.opts.second
+	s, timing := m.service, m.service.opts.timing
 	timed := &timedStream{ServerStream: stream, ctx: context.WithValue(stream.Context(), callerKey{}, caller)}
-	timed.toReceive, timed.toSend = patience*second, patience*second
+	timed.toReceive, timed.toSend = timing.message, timing.message
 	var draining chan struct{}
 	if m.endless {
-		timed.toReceive, timed.toSend, draining = 0, streamPatience*second, s.draining
+		timed.toReceive, timed.toSend, draining = 0, timing.reply, s.draining
 	}
 	done := make(chan error, 1)
 	go func() { done <- m.run(timed) }()
-	tick := time.NewTicker(second)
+	tick := time.NewTicker(timing.period)
 	defer tick.Stop()
 	for {
 		select {

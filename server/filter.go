@@ -18,9 +18,6 @@ import (
 	"github.com/metagate/metagate/store"
 )
 
-// reducingPatience is how long a reducing order waits for the decision log.
-const reducingPatience = 100 * time.Millisecond
-
 var featureVectors = sync.Pool{New: func() any { return new([]float32) }}
 
 // filterCall is Filter as a method, with a request whose memory is used again.
@@ -75,7 +72,7 @@ func (s *service) pass(order *pb.FilterRequest) *pb.FilterResponse {
 	}()
 	select {
 	case <-logged:
-	case <-time.After(reducingPatience):
+	case <-time.After(s.opts.timing.log):
 	}
 	return answer
 }

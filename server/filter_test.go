@@ -117,7 +117,7 @@ func TestADamagedVersionIsNeverServed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			st := fixture.NewStore(t, "m")
-			r := start(t, st, Options{second: quick})
+			r := start(t, st, Options{})
 			r.wantVersion("m", 1)
 			mend := st.Damage("m", "2", edit)
 			wantError(t, errorOf(r.Promote(t.Context(), &pb.PromoteRequest{Model: "m", Version: "2"})), codes.DataLoss, "")
@@ -135,7 +135,7 @@ func TestADamagedVersionIsNeverServed(t *testing.T) {
 func TestAnotherProcessesPromotionAndHaltArePickedUp(t *testing.T) {
 	t.Parallel()
 	st := fixture.NewStore(t, "m")
-	r, other := start(t, st, Options{second: quick}), st.Reopen()
+	r, other := start(t, st, Options{}), st.Reopen()
 	r.wantVersion("m", 1)
 	other.Change(store.Promote("m", store.Production, 2))
 	fixture.Eventually(t, "version 2 answered", func() bool { return must(r.ask("m")).GetVersion() == 2 })
@@ -163,8 +163,9 @@ func TestHaltsBySymbol(t *testing.T) {
 
 func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
 	t.Parallel()
-	st := fixture.NewStore(t, "m", "n")
-	r, log := start(t, st, Options{second: quick / 5}), filepath.Join(st.Dir, "log")
+	st, timing := fixture.NewStore(t, "m", "n"), patient()
+	timing.stale = 500 * time.Millisecond
+	r, log := start(t, st, Options{timing: timing}), filepath.Join(st.Dir, "log")
 	fixture.Check(os.Rename(log, log+".away"))
 	fixture.Check(os.WriteFile(log, nil, 0o600))
 

@@ -6,16 +6,12 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/store"
 )
-
-// storePatience is how long a call waits for the store when it can do without it.
-const storePatience = 2 * time.Second
 
 // A pendingHalt is in force on this server, but not yet in the store.
 type pendingHalt struct {
@@ -107,16 +103,16 @@ func (s *service) Halt(ctx context.Context, req *pb.HaltRequest) (*pb.HaltRespon
 	s.halts.change(func(pending []pendingHalt) []pendingHalt { return append(pending, halt) })
 	s.log.Warn("halted", zap.String("model", halt.model), zap.Strings("symbols", halt.symbols), zap.String("actor", halt.actor))
 
-	if err := briefly(ctx, s.halts.flush); err != nil {
+	if err := s.briefly(ctx, s.halts.flush); err != nil {
 		return &pb.HaltResponse{StoreError: errorMessage(err).Message}, nil
 	}
 	return &pb.HaltResponse{Durable: true}, nil
 }
 
-// briefly waits for work on the store for storePatience at most, even if the work
-// hangs in a way that its context cannot interrupt.
-func briefly(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, storePatience)
+// briefly waits a short time at most for work that the server can do without, even
+// if the work hangs in a way that its context cannot interrupt.
+func (s *service) briefly(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.opts.timing.brief)
 	defer cancel()
 	done := make(chan error, 1)
 	go func() { done <- work(ctx) }()

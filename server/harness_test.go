@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,8 +21,11 @@ import (
 	"github.com/metagate/metagate/server/internal/fixture"
 )
 
-// quick is a second for the tests that wait on the server's chores.
-const quick = 50 * time.Millisecond
+// patient returns a timing with frequent chores, and no limit that a busy machine could reach.
+func patient() *timing {
+	const never = time.Hour
+	return &timing{period: 20 * time.Millisecond, stale: never, brief: never, log: never, message: never, reply: never, sleep: time.Sleep}
+}
 
 // A rig is a real server on loopback, with clients.
 type rig struct {
@@ -36,6 +40,7 @@ type rig struct {
 func start(t testing.TB, st fixture.Store, opts Options) *rig {
 	t.Helper()
 	opts.Listen, opts.HTTP = "127.0.0.1:0", "127.0.0.1:0"
+	opts.timing, opts.DrainTimeout = cmp.Or(opts.timing, patient()), cmp.Or(opts.DrainTimeout, time.Minute)
 	r := &rig{t: t, Server: must(Listen(st.Store, opts))}
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)

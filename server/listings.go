@@ -21,8 +21,8 @@ import (
 // known: listings are most needed in an outage.
 func (s *service) snapshot(ctx context.Context) *store.Snapshot {
 	// The chore that reads the store reports its faults. While that is stuck, so would this be.
-	if time.Since(s.store.Synced()) < 2*storePatience {
-		_ = briefly(ctx, s.store.Sync)
+	if time.Since(s.store.Synced()) < 2*s.opts.timing.brief {
+		_ = s.briefly(ctx, s.store.Sync)
 	}
 	return s.store.Snapshot()
 }

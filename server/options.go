@@ -70,8 +70,23 @@ type Options struct {
 	// DrainTimeout is how long calls and training jobs then have to end. Default 20 s.
 	DrainTimeout time.Duration
 
-	// second is the unit of the server's own periods and timeouts. Tests shorten it.
-	second time.Duration
+	timing *timing
+}
+
+// timing is a server's own periods and limits on time, which only tests change.
+type timing struct {
+	period  time.Duration // of the chores, and of the checks on a running call
+	stale   time.Duration // for which the last reading of the store is trusted
+	brief   time.Duration // that it waits for what it can do without, such as the store in Halt
+	log     time.Duration // that a reducing order waits for the decision log
+	message time.Duration // that a client has to send or read a message
+	reply   time.Duration // that it has to read one on an endless stream, where it may be silent for any time
+	sleep   func(time.Duration)
+}
+
+var usualTiming = timing{
+	period: time.Second, stale: time.Minute, brief: 2 * time.Second, log: 100 * time.Millisecond,
+	message: 2 * time.Minute, reply: 5 * time.Second, sleep: time.Sleep,
 }
 
 // resolve checks the options and fills in their defaults.
@@ -92,6 +107,6 @@ func (o Options) resolve() (Options, error) {
 	o.TrainWorkers, o.TrainQueue = cmp.Or(o.TrainWorkers, 1), cmp.Or(o.TrainQueue, 16)
 	o.MaxOrders, o.MaxBulk = cmp.Or(o.MaxOrders, 1024), cmp.Or(o.MaxBulk, 4)
 	o.MaxStreams, o.StreamBars = cmp.Or(o.MaxStreams, 256), cmp.Or(o.StreamBars, 1024)
-	o.DrainTimeout, o.second = cmp.Or(o.DrainTimeout, 20*time.Second), cmp.Or(o.second, time.Second)
+	o.DrainTimeout, o.timing = cmp.Or(o.DrainTimeout, 20*time.Second), cmp.Or(o.timing, &usualTiming)
 	return o, nil
 }

@@ -66,7 +66,7 @@ func Listen(st *store.Store, opts Options) (_ *Server, err error) {
 	if s.tracing, err = startTracing(); err != nil {
 		return nil, err
 	}
-	undo = append(undo, s.tracing.close)
+	undo = append(undo, func() error { return s.tracing.close(context.Background()) })
 	transport := s.tracing.grpcOptions()
 	if config := guard.TLS(); config != nil {
 		transport = append(transport, grpc.Creds(credentials.NewTLS(config)))
@@ -117,7 +117,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	svc.log.Info("stopping")
 	svc.stopping.Store(true)
 	svc.health.Shutdown()
-	time.Sleep(svc.opts.DrainDelay)
+	svc.opts.timing.sleep(svc.opts.DrainDelay)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), svc.opts.DrainTimeout)
 	defer cancel()
 	ports.Go(func() error {
@@ -128,7 +128,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	})
 	svc.drain(ctx)
 	err := errors.Join(ports.Wait(), svc.close())
-	if err := s.tracing.close(); err != nil {
+	if err := svc.briefly(context.WithoutCancel(ctx), s.tracing.close); err != nil {
 		svc.log.Warn("the last traces were not sent", zap.Error(err))
 	}
 	return err

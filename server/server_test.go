@@ -27,7 +27,7 @@ func (r *rig) health() healthpb.HealthCheckResponse_ServingStatus {
 func TestNotReadyUntilTheRequiredModelLoads(t *testing.T) {
 	st := fixture.NewStore(t, "m")
 	st.Damage("m", "1", func([]byte) []byte { return nil })
-	r := start(t, st, Options{Require: []string{"m"}, second: quick})
+	r := start(t, st, Options{Require: []string{"m"}})
 	wantError(t, errorOf(r.ask("m")), codes.DataLoss, "")
 	if code, text := r.web("GET", "/readyz", ""); code != 503 || !strings.Contains(text, "m@production") ||
 		r.health() == healthpb.HealthCheckResponse_SERVING {
@@ -42,7 +42,9 @@ func TestNotReadyUntilTheRequiredModelLoads(t *testing.T) {
 
 func TestAStoppingServerSaysSoThenDrains(t *testing.T) {
 	t.Parallel()
-	r := start(t, fixture.NewStore(t, "m"), Options{DrainDelay: 500 * time.Millisecond, DrainTimeout: time.Hour})
+	timing, delays := patient(), make(chan time.Duration)
+	timing.sleep = func(d time.Duration) { delays <- d }
+	r := start(t, fixture.NewStore(t, "m"), Options{DrainDelay: time.Minute, timing: timing})
 	stream := r.stream()
 	stream.bars("", 0, 300)
 	must(stream.order("", 300))
@@ -54,6 +56,10 @@ func TestAStoppingServerSaysSoThenDrains(t *testing.T) {
 	go func() { _ = r.stop() }()
 	if state := must(watch.Recv()).GetStatus(); state != healthpb.HealthCheckResponse_NOT_SERVING {
 		t.Error(state)
+	}
+	r.wantReason("m", approved)
+	if delay := <-delays; delay != time.Minute {
+		t.Error(delay)
 	}
 	wantError(t, errorOf(stream.Recv()), codes.Unavailable, "stopping")
 	if version := must(resultOf(job)).GetVersion(); version != 3 {

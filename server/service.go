@@ -22,9 +22,6 @@ import (
 	"github.com/metagate/metagate/store"
 )
 
-// staleAfter is how many seconds a server trusts its last reading of the store.
-const staleAfter = 60
-
 // A service is the handlers with their state and their chores, on any listener.
 type service struct {
 	pb.UnsafeModelServiceServer
@@ -93,28 +90,28 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 
 // startChores gives each chore a goroutine, so that one that hangs delays no other.
 func (s *service) startChores(ctx context.Context) {
-	second := s.opts.second
+	period := s.opts.timing.period
 	s.publishHealth()
-	s.every(ctx, second, "reading the store", func() error {
+	s.every(ctx, period, "reading the store", func() error {
 		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		return s.store.Sync(ctx)
 	})
-	s.every(ctx, second, "storing halts", func() error {
+	s.every(ctx, period, "storing halts", func() error {
 		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		return s.halts.flush(ctx)
 	})
-	s.every(ctx, second, "loading the required models", func() error {
+	s.every(ctx, period, "loading the required models", func() error {
 		s.models.RefreshAll(ctx)
 		s.publishHealth()
 		return s.models.Ready()
 	})
-	s.every(ctx, second, "publishing health", func() error {
+	s.every(ctx, period, "publishing health", func() error {
 		s.publishHealth()
 		return nil
 	})
-	s.every(ctx, second, "reloading tokens and certificates", s.guard.Reload)
+	s.every(ctx, period, "reloading tokens and certificates", s.guard.Reload)
 	if s.decisions != nil {
 		s.every(ctx, decisions.SyncEvery, "syncing the decision log", s.decisions.Sync)
 	}
@@ -147,7 +144,7 @@ func (s *service) every(ctx context.Context, period time.Duration, name string, 
 }
 
 func (s *service) stale(now time.Time) bool {
-	return now.Sub(s.store.Synced()) > staleAfter*s.opts.second
+	return now.Sub(s.store.Synced()) > s.opts.timing.stale
 }
 
 // ready returns why the service should not be sent orders, or nil.
@@ -194,7 +191,7 @@ func (s *service) drain(ctx context.Context) {
 func (s *service) close() error {
 	s.stopChores()
 	s.chores.Wait()
-	err := briefly(context.Background(), s.halts.flush)
+	err := s.briefly(context.Background(), s.halts.flush)
 	if s.decisions != nil {
 		err = errors.Join(err, s.decisions.Close())
 	}

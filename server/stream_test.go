@@ -87,7 +87,9 @@ func TestRefusedBarsFailASymbolsOrdersUntilItHasAHistory(t *testing.T) {
 
 func TestAReaderThatStallsIsDropped(t *testing.T) {
 	t.Parallel()
-	r := start(t, fixture.NewStore(t, "m"), Options{second: quick})
+	timing := patient()
+	timing.reply = timing.period
+	r := start(t, fixture.NewStore(t, "m"), Options{timing: timing})
 	s := orderStream{must(pb.NewModelServiceClient(r.dial(grpc.WithStaticStreamWindowSize(64 << 10))).FilterStream(t.Context()))}
 	s.bars("", 700, 1000)
 	order := fixture.Order("m", 1000)

@@ -65,9 +65,9 @@ func (t *tracing) wrap(h http.Handler) http.Handler {
 }
 
 // close sends the last spans.
-func (t *tracing) close() error {
+func (t *tracing) close(ctx context.Context) error {
 	if t == nil {
 		return nil
 	}
-	return briefly(context.Background(), t.provider.Shutdown)
+	return t.provider.Shutdown(ctx)
 }
