@@ -67,17 +67,18 @@ func (c *Client) Runs(ctx context.Context, fleet string) (runs []*Execution, err
 		return nil, err
 	}
 	for _, id := range workflows {
-		described, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+		described, err := c.temporal.DescribeWorkflow(ctx, id, "")
 		if isNotFound(err) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		info, state := described.GetWorkflowExecutionInfo(), Finished
+		info, state := described.RawResponse.GetWorkflowExecutionInfo(), Finished
 		if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 			state = Running
 		}
-		runs = append(runs, c.execution(fleet, id, info.GetFirstRunId(), described.GetWorkflowExtendedInfo().GetOriginalStartTime().AsTime(), state))
+		started := described.RawResponse.GetWorkflowExtendedInfo().GetOriginalStartTime().AsTime()
+		runs = append(runs, c.execution(fleet, id, info.GetFirstRunId(), started, state))
 	}
 	if len(runs) == 2 && runs[0].State != Running && (runs[1].State == Running || runs[1].Started.After(runs[0].Started)) {
 		slices.Reverse(runs)

@@ -24,7 +24,7 @@ import (
 	"github.com/metagate/metagate/store"
 )
 
-// Each, in a model's name and its data, asks for one model for each text that stands
+// Each in a model's name and its data asks for one model for each text that stands
 // in its place in the name of a file.
 const Each = "<each>"
 
