@@ -57,8 +57,8 @@ var reconnect = grpc.ConnectParams{
 }
 
 // Dial returns a client of the replicas at address: one HOST:PORT, which stands for
-// every address that DNS gives for it, or several with commas between. It connects
-// in the background, and again whenever a connection breaks.
+// every address that DNS gives for it, or several with commas between. It asks DNS
+// every 30 seconds, connects in the background, and again whenever a connection breaks.
 func Dial(address string, o Options) (*Client, error) {
 	o.TLS = o.TLS || cmp.Or(o.CAFile, o.CertFile, o.KeyFile) != ""
 	replicas, err := o.replicas(address)
@@ -78,14 +78,13 @@ func Dial(address string, o Options) (*Client, error) {
 	if o.Token != "" {
 		options = append(options, grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + o.Token}))
 	}
-	scheme := "dns"
+	var lookup resolver.Builder = repeating{resolver.Get("dns")}
 	if len(replicas) > 1 {
-		scheme = "list"
-		list := manual.NewBuilderWithScheme(scheme)
+		list := manual.NewBuilderWithScheme("list")
 		list.InitialState(resolver.State{Addresses: replicas})
-		options = append(options, grpc.WithResolvers(list))
+		lookup = list
 	}
-	conn, err := grpc.NewClient(scheme+":///"+replicas[0].Addr, options...)
+	conn, err := grpc.NewClient(lookup.Scheme()+":///"+replicas[0].Addr, append(options, grpc.WithResolvers(lookup))...)
 	if err != nil {
 		return nil, err
 	}
