@@ -215,7 +215,7 @@ func (f *fitted) fitPrimary(ctx context.Context, ex *examples) ([]forest.Vote, e
 	l, plans := f.primaryLesson(ex, f.primary)
 	train := l.labelled(l.all())
 	if len(train) < minExamples {
-		return nil, f.tooFew(ex, len(train), "have a trend label, which a flat window does not", trendOf(f.spec).MaxHorizon)
+		return nil, f.tooFew(ex, len(train), "have a trend label, which a flat window does not", primaryReach(f.spec))
 	}
 	fitter, err := f.preparePrimary(ctx, l, plans)
 	if err != nil {

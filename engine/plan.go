@@ -98,6 +98,11 @@ func positionsOf(spec *pb.Spec, closes []float64) []transformer.Position {
 	})
 }
 
+// primaryReach is how many bars after its own an example's primary targets read.
+func primaryReach(spec *pb.Spec) int {
+	return trendOf(spec).MaxHorizon + max(0, int(spec.GetTransformer().GetSteps())-1)
+}
+
 // planTargets returns the examples' true plans, in time order. It stretches their
 // trend targets, which are for the first step, to the last bar that any step reads.
 func (ex *examples) planTargets(spec *pb.Spec, targets []target) (plans []transformer.Position) {
@@ -108,7 +113,7 @@ func (ex *examples) planTargets(spec *pb.Spec, targets []target) (plans []transf
 		positions := positionsOf(spec, s.Close)
 		for j, o := range orders {
 			at, last := ex.starts[i]+j, int(o.Bar)+steps-1
-			targets[at].known = s.Time[min(last+trendOf(spec).MaxHorizon, s.Len()-1)]
+			targets[at].known = s.Time[min(int(o.Bar)+primaryReach(spec), s.Len()-1)]
 			if last < len(positions) {
 				copy(byExample[at*steps:], positions[o.Bar:last+1])
 			} else {
@@ -232,7 +237,7 @@ func (c *contest) likeliest(x []float32) (best transformer.Position) {
 // consecutive bars from first.
 func (f *fitted) scorePlans(w *workspace, s *symbol, first int) {
 	c, planned, steps := f.contest, f.plan(f.spec, w), int(f.spec.GetTransformer().GetSteps())
-	truth := positionsOf(f.spec, s.Close[first:min(s.Len(), first+len(planned)/steps+steps-1+trendOf(f.spec).MaxHorizon)])
+	truth := positionsOf(f.spec, s.Close[first:min(s.Len(), first+len(planned)/steps+primaryReach(f.spec))])
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i := 0; i+steps <= len(truth); i++ {
