@@ -56,7 +56,8 @@ func TestFleetChartPassesLintAndADryRunInARestrictedNamespace(t *testing.T) {
 
 	whole := must(render())(t)
 	check(t, dryRun(whole))
-	check(t, dryRun(must(render("--set=insecure=true,serving.autoscaling.enabled=false,worker.temporal.address=,storeSecret=,env=null"))(t)))
+	plain := must(render("--set=insecure=true,serving.autoscaling.enabled=false,worker.temporal.address=,storeSecret=,env=null"))(t)
+	check(t, dryRun(plain))
 	if err := dryRun(strings.ReplaceAll(whole, "drop: [ALL]", "")); err == nil || !strings.Contains(err.Error(), "PodSecurity") {
 		t.Errorf("pods that keep their capabilities gave %v", err)
 	}
