@@ -14,11 +14,15 @@ import (
 // maxCategories bounds a column's categories. Rarer ones count as unseen.
 const maxCategories = 1000
 
-// A column is one of the user's own, as a gate reads it.
+// A column is an input that the bars' prices do not give, as a gate reads it.
 type column struct {
 	Name    string `json:"name"`
 	Primary bool   `json:"primary,omitempty"`
 	Meta    bool   `json:"meta,omitempty"`
+	// Aligned gives it to the meta-model times the trade's side.
+	Aligned bool `json:"aligned,omitempty"`
+	// Derived says that it comes from another model, and not from the user.
+	Derived bool `json:"derived,omitempty"`
 	// Codes numbers the categories seen in training from 1. It is nil for amounts.
 	Codes map[string]int `json:"codes"`
 }
@@ -38,7 +42,7 @@ func wantedColumns(spec *pb.Spec) (columns []column) {
 		}
 		columns = append(columns, c)
 	}
-	return columns
+	return append(columns, derivedColumns(spec)...)
 }
 
 func (c *column) levels() int {

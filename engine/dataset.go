@@ -14,6 +14,8 @@ const (
 	MaxBars    = 50_000_000 // also of trades, and of other rows
 	MaxColumns = 256        // extra columns in a table
 	MaxSymbols = 10_000
+
+	maxSymbolBytes = 100
 )
 
 // Size counts a dataset that arrives in chunks. The zero value is empty.
@@ -30,9 +32,15 @@ func (s *Size) Add(chunk *pb.Dataset) error {
 	columns := max(len(chunk.GetTrades().GetColumns()), len(chunk.GetRows().GetColumns()), len(chunk.GetFactors().GetColumns()))
 	for _, b := range chunk.GetBars() {
 		s.rows, s.symbols[b.GetSymbol()] = s.rows+int64(len(b.GetTime())), true
-		columns = max(columns, len(b.GetColumns()))
+		if columns = max(columns, len(b.GetColumns())); len(b.GetSymbol()) > maxSymbolBytes {
+			return invalid("data: the symbol %.40q is longer than the limit of %d bytes", b.GetSymbol(), maxSymbolBytes)
+		}
 	}
-	s.rows += int64(len(chunk.GetTrades().GetTime()) + len(chunk.GetRows().GetTime()))
+	rows := len(chunk.GetRows().GetTime())
+	for _, c := range chunk.GetRows().GetColumns() {
+		rows = max(rows, len(c.GetNumbers()), len(c.GetTexts()))
+	}
+	s.rows += int64(rows + len(chunk.GetTrades().GetTime()) + len(chunk.GetHeadlines().GetTime()))
 	s.bytes += int64(proto.Size(chunk))
 	switch {
 	case s.rows > MaxBars:

@@ -39,9 +39,10 @@ type gate struct {
 	hidden  *feature.Regimes
 	markets map[string]*feature.Market
 	// first is the primary model, or nil for the user's own strategy.
-	first  learn.Model
-	scaler scaler
-	meta   judge
+	first   learn.Model
+	scaler  scaler
+	meta    judge
+	sources sources
 	// watched is how the rows were spread in training.
 	watched []Input
 }
@@ -93,7 +94,8 @@ func resize[T any](s *[]T, n int) []T {
 //
 // The bars have passed their Check, and the orders are in order of bar. Columns in
 // extra are read at each order's Row, and take the place of the bars' columns of
-// the same name. Once warm, Decide does not allocate.
+// the same name. Once warm, Decide does not allocate. A gate with sources needs their
+// columns too, so it is asked through Filter and Predict.
 func (m *Model) Decide(out []Decision, s *bars.Series, orders []Order, extra []bars.Column) error {
 	g, err := m.asGate()
 	if err != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"time"
 
@@ -42,7 +43,7 @@ func (m *Model) Filter(req *pb.FilterRequest, now time.Time, features []float32)
 
 	response := m.respond(d, threshold)
 	response.OrderId = req.GetOrderId()
-	if d.Primary != 0 {
+	if d.Primary != 0 && !g.GivenOutcomes {
 		response.ProfitPrice, response.StopPrice = g.exits.Levels(s.Close[order.Bar], float64(d.Sigma), int(d.Primary))
 		response.MaxHolding = int32(g.holding(w.rows))
 	}
@@ -88,7 +89,28 @@ func (g *gate) orderOf(req *pb.FilterRequest, s *bars.Series) (order Order, extr
 	if err := bars.CheckColumns(extra, 1); err != nil {
 		return order, nil, invalid("features: %w", err)
 	}
+	derived, err := g.derive(s, s.Len()-1, req.GetHeadlines())
+	if err != nil {
+		return order, nil, err
+	}
+	extra = append(derived, extra...)
 	return order, extra, g.check(s, extra)
+}
+
+// derive returns the columns of the gate's sources for one bar with a full lookback.
+func (g *gate) derive(s *bars.Series, last int, headlines *pb.Headlines) ([]bars.Column, error) {
+	if g.sources.lookback() == 0 {
+		return nil, nil
+	}
+	if n := len(headlines.GetTime()); n > maxOrderHeadlines {
+		return nil, invalid("headlines: there are %d, and the limit for an order is %d", n, maxOrderHeadlines)
+	}
+	window := s.Slice(last+1-g.set.Lookback(), last+1)
+	news, err := g.sources.read(headlines, g.clock, s.Time[max(0, last-newsBars)], s.Time[last])
+	if err != nil {
+		return nil, err
+	}
+	return g.sources.derive(context.Background(), &window, window.Len()-1, news)
 }
 
 // untimely returns why an order at that time cannot rest on the bar that starts at

@@ -103,7 +103,7 @@ func (f *fitted) studyMarkets(ctx context.Context, h *history) error {
 	if err != nil {
 		return err
 	}
-	f.gate = &gate{exits: exitsOf(f.spec, h.clock.Intraday()), clock: h.clock, markets: map[string]*feature.Market{}}
+	f.gate = &gate{exits: exitsOf(f.spec, h.clock.Intraday()), clock: h.clock, sources: h.sources, markets: map[string]*feature.Market{}}
 	f.costs = map[string]cost{}
 	series := each(h.symbols, func(s *symbol) *bars.Series { return &s.Series })
 	markets := each(h.symbols, func(s *symbol) *feature.Market {
@@ -111,7 +111,7 @@ func (f *fitted) studyMarkets(ctx context.Context, h *history) error {
 		m.Habits = feature.Study(&s.Series, m)
 		f.markets[s.Symbol], f.costs[s.Symbol] = m, givenCost(f.spec)
 		if estimatesCost(f.spec, h) {
-			f.costs[s.Symbol] = estimateSpread(s.Close, m.Difference)
+			f.costs[s.Symbol] = estimateSpread(s, m.Difference)
 		}
 		return m
 	})

@@ -35,6 +35,7 @@ func (g *gate) save(a archive.Archive) any {
 		g.first.Save(a.Sub("primary"))
 	}
 	g.meta.model.Save(a.Sub("meta"))
+	g.sources.save(a.Sub("sources"))
 	archive.Put(a, "scaler.mean", g.scaler.mean)
 	archive.Put(a, "scaler.scale", g.scaler.scale)
 
@@ -64,6 +65,10 @@ func loadGate(spec *pb.Spec, profile *pb.Profile, details json.RawMessage, a arc
 		return nil, errors.New("its interval, primary or number of inputs is out of range")
 	}
 
+	var err error
+	if g.sources, err = loadSources(spec, storedSources(a.Sub("sources"))); err != nil {
+		return nil, err
+	}
 	regimes, err := hmm.Load(a.Sub("regimes"))
 	if err != nil {
 		return nil, err
@@ -97,14 +102,8 @@ const probeOrders = 8
 // columns, since those may have come with trades.
 func (g *gate) probes(h *history) *pb.Dataset {
 	s := h.longest()
-	lo := max(0, s.Len()-(g.set.Lookback()-1+probeOrders))
-	b := &pb.Bars{Symbol: s.Symbol, Time: s.Time[lo:], Close: s.Close[lo:]}
-	if g.HighLow {
-		b.High, b.Low = s.High[lo:], s.Low[lo:]
-	}
-	if g.Volume {
-		b.Volume = s.Volume[lo:]
-	}
+	last := s.Slice(max(0, s.Len()-(g.set.Lookback()-1+probeOrders)), s.Len())
+	b := &pb.Bars{Symbol: s.Symbol, Time: last.Time, Open: last.Open, High: last.High, Low: last.Low, Close: last.Close, Volume: last.Volume}
 	var made []float64
 	for i := range b.GetTime() {
 		b.Side, made = append(b.Side, int32(i%2*2-1)), append(made, float64(i%3))
@@ -128,8 +127,12 @@ func (g *gate) probe(data *pb.Dataset) (outputs [][]float32, err error) {
 			return nil, fmt.Errorf("%s have no sides, or an unknown symbol", where(&s))
 		}
 		for bar := g.set.Lookback() - 1; bar < s.Len(); bar++ {
+			derived, err := g.derive(&s, bar, &pb.Headlines{})
+			if err != nil {
+				return nil, err
+			}
 			var d [1]Decision
-			g.decide(w, d[:], &s, []Order{{Bar: int32(bar), Side: s.Side[bar]}}, nil, 0)
+			g.decide(w, d[:], &s, []Order{{Bar: int32(bar), Side: s.Side[bar]}}, derived, 0)
 			outputs = append(outputs, append(slices.Clone(w.rows), d[0].PrimaryProbability, d[0].MetaProbability))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 func resolveGate(c *specCheck, s *pb.Spec) {
 	s.Meta = cmp.Or(s.Meta, pb.Meta_META_VSN)
 	c.require(s.GetTarget() == "", "target is for volatility and factor models; a gate makes its own labels")
+	c.require(!s.GetSources().GetVolatilityBarriers() || s.GetSources().GetVolatility() != "", "sources.volatility_barriers needs sources.volatility")
 	c.labels(s)
 	c.learners(s)
 	c.transformer(s)

@@ -37,9 +37,12 @@ type history struct {
 	// until is the instant at which the history was cut. Outcomes that come later
 	// are unknown to it.
 	until int64
+	// marksOpen has the user's open trades end at the last close, for scoring.
+	marksOpen bool
 
 	trades  *pb.Trades    // or nil
 	columns []bars.Column // the trades' extra columns
+	sources sources       // once their columns are attached
 }
 
 // newHistory checks the bars and trades of a dataset, and joins them. An interval
@@ -157,7 +160,7 @@ func (h *history) before(t int64) *history {
 	for i := range h.symbols {
 		s := &h.symbols[i]
 		if n := s.barAt(t); n > 0 {
-			cut.symbols = append(cut.symbols, symbol{s.Head(n), s.ordersIn(0, n)})
+			cut.symbols = append(cut.symbols, symbol{s.Slice(0, n), s.ordersIn(0, n)})
 		}
 	}
 	return &cut

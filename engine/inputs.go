@@ -23,11 +23,16 @@ type layout struct {
 	Columns    []column `json:"columns"`
 	HighLow    bool     `json:"high_low"`
 	Volume     bool     `json:"volume"`
+	// Lookback is the least that the gate's sources need.
+	Lookback int `json:"lookback"`
+	// GivenOutcomes says that the labels were the user's, and so assumed no barriers.
+	GivenOutcomes bool `json:"given_outcomes"`
 }
 
 // layoutFor chooses the inputs that a history can give.
 func layoutFor(spec *pb.Spec, h *history) (layout, error) {
-	l := layout{Aligned: feature.Aligned(), Columns: wantedColumns(spec)}
+	l := layout{Aligned: feature.Aligned(), Columns: wantedColumns(spec), GivenOutcomes: h.givenOutcomes()}
+	l.Lookback = h.sources.lookback()
 	l.HighLow = h.all(func(s *symbol) bool { return len(s.High) > 0 && len(s.Low) > 0 })
 	l.Volume = h.all(func(s *symbol) bool { return len(s.Volume) > 0 }) &&
 		h.any(func(s *symbol) bool { return slices.ContainsFunc(s.Volume, func(v float64) bool { return v > 0 }) })
@@ -51,7 +56,12 @@ func (l *layout) needs() (names []string) {
 	if l.Volume {
 		names = append(names, "volume")
 	}
-	return append(names, each(l.Columns, func(c *column) string { return c.Name })...)
+	for _, c := range l.Columns {
+		if !c.Derived {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // inputs turns an order into a row: everything that its decision depends on. A row
@@ -69,12 +79,13 @@ type inputs struct {
 	sigma, unfamiliar, sessionLeft        int
 	columns, side                         int
 
+	forecastBarriers bool
 	// votes is how many of confidence, agreement and stability the primary gives.
 	votes int
 }
 
 func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, error) {
-	in := &inputs{layout: l, votes: 1}
+	in := &inputs{layout: l, votes: 1, forecastBarriers: spec.GetSources().GetVolatilityBarriers()}
 	if ownSide(spec) {
 		in.votes = 0
 	} else if spec.GetPrimary() == pb.Primary_PRIMARY_FOREST {
@@ -98,7 +109,7 @@ func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, erro
 		return nil, err
 	}
 	// This feature reads every bar that a row depends on, and so sets the lookback.
-	in.unfamiliar = place(new(fmt.Sprintf("unfamiliar(%d)", set.Lookback()-1+earlierBars(spec))))
+	in.unfamiliar = place(new(fmt.Sprintf("unfamiliar(%d)", max(set.Lookback()+earlierBars(spec), l.Lookback)-1)))
 	if in.set, err = feature.NewSet(in.names, span, regimes); err != nil {
 		return nil, err
 	}
@@ -109,6 +120,9 @@ func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, erro
 		}
 		if c.Meta {
 			in.conditions = append(in.conditions, len(in.names))
+		}
+		if c.Aligned {
+			in.aligned = append(in.aligned, len(in.names))
 		}
 		in.names, in.levels = append(in.names, c.Name), append(in.levels, c.levels())
 	}
@@ -150,7 +164,11 @@ func (in *inputs) fill(rows []float32, s *bars.Series, market *feature.Market, o
 		c := &in.Columns[j]
 		from, _ := c.find(s, extra)
 		for i, o := range orders {
-			rows[i*width+in.columns+j] = c.value(from, o)
+			row := rows[i*width:]
+			row[in.columns+j] = c.value(from, o)
+			if c.Derived && c.Name == forecastColumn {
+				in.compareForecast(row, in.columns+j)
+			}
 		}
 	}
 }
@@ -186,7 +204,7 @@ func (in *inputs) primaryNames() []string { return appendAt(nil, in.names, in.pr
 func (in *inputs) primaryLevels() []int   { return appendAt(nil, in.levels, in.primary) }
 
 func (in *inputs) metaNames() []string {
-	aligned := each(in.Aligned, func(name *string) string { return "side*" + *name })
+	aligned := each(in.aligned, func(at *int) string { return "side*" + in.names[*at] })
 	return slices.Concat(appendAt(nil, in.names, in.conditions), aligned, []string{"side", "confidence", "agreement", "stability"}[:1+in.votes])
 }
 

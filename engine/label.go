@@ -20,6 +20,9 @@ func Label(ctx context.Context, spec *pb.Spec, data *pb.Dataset) (*pb.LabelRespo
 	if spec.GetKind() != pb.Kind_KIND_GATE {
 		return nil, invalid("spec: only a gate has labels, and kind is %v", spec.GetKind())
 	}
+	if spec.GetSources().GetVolatilityBarriers() {
+		return nil, invalid("spec: Label uses no model, so it cannot follow sources.volatility_barriers")
+	}
 	h, err := newHistory(spec, data, 0)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/metagate/metagate/engine/learn"
 )
 
@@ -28,29 +31,35 @@ func (e *evidence) leaks() (names []string) {
 	var events []event
 	for i := range e.symbols {
 		s := &e.symbols[i]
-		for _, o := range thin(s.ordersIn(0, s.Len()-slices.Max(horizons)), max(2, leakRows*s.Len()/e.bars())) {
+		for _, o := range thin(s.ordersIn(0, s.Len()-1-slices.Max(horizons)), max(2, leakRows*s.Len()/e.bars())) {
 			events = append(events, event{s, o})
 		}
 	}
 
 	type future struct {
 		ranks []float64
-		// chance is the correlation that overlapping returns can show by luck.
-		chance float64
+		// overlap is how many of the events' returns are worth one independent one.
+		overlap float64
 	}
 	var futures []future
 	for _, horizon := range horizons {
-		returns := each(events, func(v *event) float64 { return (v.Close[int(v.Bar)+horizon] - v.Close[v.Bar]) / e.unit(v.Close[v.Bar]) })
-		futures = append(futures, future{ranksOf(returns), 5 * math.Sqrt(max(float64(horizon)/float64(e.bars()), 1/float64(len(events))))})
+		returns := each(events, func(v *event) float64 {
+			entry := int(v.Bar + e.delay(v.symbol, v.Order))
+			return (v.Close[entry+horizon] - v.Close[entry]) / e.unit(v.Close[entry])
+		})
+		futures = append(futures, future{ranksOf(returns), max(1, float64(horizon*len(events))/float64(e.bars()))})
 	}
 	if e.givenOutcomes() {
-		returns := each(events, func(v *event) float64 { return e.trades.GetNetReturn()[v.Row] })
-		futures = append(futures, future{ranksOf(returns), 5 / math.Sqrt(float64(len(events)))})
+		futures = append(futures, future{ranksOf(each(events, func(v *event) float64 { return e.trades.GetNetReturn()[v.Row] })), 1})
 	}
 	foretells := func(groups []int) bool {
-		return slices.ContainsFunc(futures, func(f future) bool { return correlationRatio(groups, f.ranks) > max(leakCorrelation, f.chance) })
+		return slices.ContainsFunc(futures, func(f future) bool {
+			correlation, rows := separation(groups, f.ranks)
+			return correlation > max(leakCorrelation, 5*math.Sqrt(f.overlap/rows))
+		})
 	}
 
+	closes := each(events, func(v *event) float64 { return v.Close[v.Bar] })
 	for _, c := range e.final.Columns {
 		values := each(events, func(v *event) float64 {
 			from, _ := c.find(&v.Series, e.columns)
@@ -62,12 +71,11 @@ func (e *evidence) leaks() (names []string) {
 		var leaks bool
 		if c.Codes != nil {
 			leaks = foretells(each(values, func(code *float64) int { return int(*code) }))
-		} else {
-			leaks = foretells(deciles(values))
-			for i, v := range events {
-				values[i] = (values[i] - v.Close[v.Bar]) / e.unit(v.Close[v.Bar])
+		} else if leaks = foretells(deciles(values)); !leaks && follows(values, closes) {
+			for i, price := range closes {
+				values[i] = (values[i] - price) / e.unit(price)
 			}
-			leaks = leaks || foretells(deciles(values))
+			leaks = foretells(deciles(values))
 		}
 		if leaks {
 			names = append(names, c.Name)
@@ -77,6 +85,19 @@ func (e *evidence) leaks() (names []string) {
 		names = append(names, "side")
 	}
 	return names
+}
+
+// follows reports whether values look like prices: closer to the closes than the
+// closes' own mean is.
+func follows(values, closes []float64) bool {
+	var near, far float64
+	mean := stat.Mean(closes, nil)
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			near, far = near+math.Abs(v-closes[i]), far+math.Abs(mean-closes[i])
+		}
+	}
+	return near < 0.9*far
 }
 
 // ranksOf returns each value's rank from 0 to 1. Ties share their lowest, and NaN stays NaN.
@@ -107,25 +128,28 @@ func deciles(values []float64) []int {
 	})
 }
 
-// correlationRatio is the root of the share of y's variance that the groups explain,
-// less what so many groups explain by chance.
-func correlationRatio(groups []int, y []float64) float64 {
+// separation is how far the groups' means of y are from the overall mean, as a root
+// mean square in deviations of y, less what chance gives. It is the correlation ratio,
+// but without the commonest group, so that a signal which is mostly 0 is judged by
+// the rows on which it is not. It also returns the number of those rows.
+func separation(groups []int, y []float64) (correlation, rows float64) {
 	sums, counts := make([]float64, maxCategories+1), make([]float64, maxCategories+1)
-	var n, sum, squares, between, used float64
+	var all []float64
 	for i, g := range groups {
 		if g >= 0 && !math.IsNaN(y[i]) {
-			sums[g], counts[g] = sums[g]+y[i], counts[g]+1
-			n, sum, squares = n+1, sum+y[i], squares+y[i]*y[i]
+			sums[g], counts[g], all = sums[g]+y[i], counts[g]+1, append(all, y[i])
 		}
 	}
+	mean, variance := stat.MeanVariance(all, nil)
+	counts[floats.MaxIdx(counts)] = 0
+	var excess float64
 	for g, count := range counts {
 		if count > 0 {
-			between, used = between+sums[g]*sums[g]/count, used+1
+			excess, rows = excess+count*math.Pow(sums[g]/count-mean, 2)/variance-1, rows+count
 		}
 	}
-	total := squares - sum*sum/n
-	if n < used+minExamples || total <= 1e-9 {
-		return 0
+	if !(excess > 0 && variance > 0) {
+		return 0, 1
 	}
-	return math.Sqrt(max(0, 1-(squares-between)/(n-used)/(total/(n-1))))
+	return math.Sqrt(excess / rows), rows
 }

@@ -53,6 +53,8 @@ type TrainOptions struct {
 	Tries int
 	// Trades asks for a gate's walk-forward trades.
 	Trades bool
+	// Sources are those that a gate's spec names.
+	Sources Sources
 	// Progress, if set, is told of each stage and the share of the work that is
 	// done, one call at a time.
 	Progress func(stage string, fraction float64)

@@ -60,6 +60,13 @@ func (e *evidence) notes(g *pb.GateReport) []string {
 	if len(e.all) >= minOpportunities {
 		e.diagnose(&n, g)
 	}
+	var unscored []string
+	for _, s := range g.GetSymbols() {
+		if s.GetUnfiltered().GetTrades() == 0 && len(e.all) > 0 {
+			unscored = append(unscored, quote(&s.Name))
+		}
+	}
+	n.addIf(len(unscored) > 0, "The verdict says nothing of %s, which had no walk-forward trades. The gate answers for them all the same.", some(unscored))
 	e.noteTrades(&n)
 	e.noteBars(&n)
 	return n
@@ -97,6 +104,11 @@ func (e *evidence) noteTrades(n *notes) {
 	unmatched := e.unmatched(e.final.set.Lookback())
 	n.addIf(len(unmatched) > 0, "%d of %d trades were left out, since their symbol has no bars then, or fewer than %d closed ones: %s.",
 		len(unmatched), len(e.trades.GetTime()), e.final.set.Lookback(), some(each(unmatched, quote)))
+	open := 0
+	for _, net := range e.trades.GetNetReturn() {
+		open += int(bit(math.IsNaN(net)))
+	}
+	n.addIf(open > 0, "%d trades are still open. Nothing was learned from them, and those in the walk-forward windows were valued at the last close.", open)
 	var unused []string
 	for _, c := range e.columns {
 		if !slices.ContainsFunc(e.final.Columns, func(used column) bool { return used.Name == c.Name }) {

@@ -20,50 +20,6 @@ type outcome struct {
 func (o *outcome) ended() bool { return o.reason > pb.ExitReason_EXIT_REASON_NO_TRADE }
 func (o *outcome) paid() bool  { return o.net > 0 }
 
-// A cost is what a round trip takes: a share of the entry price, and an amount per unit.
-type cost struct{ share, perUnit float64 }
-
-func givenCost(spec *pb.Spec) cost { return cost{spec.GetCostBps() / 1e4, spec.GetCostPerUnit()} }
-
-// at returns the cost of a trade entered at a price, in the units of returns.
-func (c cost) at(price float64, difference bool) float64 {
-	if difference {
-		return c.share*math.Abs(price) + c.perUnit
-	}
-	return c.share + c.perUnit/price
-}
-
-// spreadBars is how many of the latest bars a spread is estimated from. Spreads
-// narrow over the years, so older ones would mislead.
-const spreadBars = 20_000
-
-// estimateSpread is Roll's estimator (1984): closes that bounce between bid and ask
-// make consecutive changes covary by -spread²/4. That is often lost in noise, but
-// a spread is never less than the smallest step that prices take.
-func estimateSpread(closes []float64, difference bool) cost {
-	closes = closes[max(0, len(closes)-spreadBars):]
-	change := func(i int) float64 {
-		if difference {
-			return closes[i] - closes[i-1]
-		}
-		return math.Log(closes[i] / closes[i-1])
-	}
-	var sum, products, previous, tick float64
-	for i := 1; i < len(closes); i++ {
-		c := change(i)
-		sum, products, previous = sum+c, products+c*previous, c
-		if c != 0 && (tick == 0 || math.Abs(c) < tick) {
-			tick = math.Abs(c)
-		}
-	}
-	n := float64(max(1, len(closes)-1))
-	spread := max(tick, 2*math.Sqrt(max(0, sum*sum/(n*n)-products/n)))
-	if difference {
-		return cost{perUnit: spread}
-	}
-	return cost{share: spread}
-}
-
 // exits are the rules by which trades end.
 type exits struct {
 	label.Barrier
@@ -97,7 +53,7 @@ func (e exits) outcomes(h *history, s *symbol, c cost, orders []Order, signals [
 	out := make([]outcome, len(orders))
 	if h.givenOutcomes() {
 		for i, o := range orders {
-			out[i] = h.givenOutcome(s, o, signals[i].side)
+			out[i] = h.givenOutcome(s, o, signals[i].side, e.Difference)
 		}
 		return out
 	}
@@ -105,8 +61,9 @@ func (e exits) outcomes(h *history, s *symbol, c cost, orders []Order, signals [
 	for i, o := range orders {
 		held, gross, reason := trade(i)
 		if out[i].reason = exitReasons[reason]; reason.Traded() {
-			entry := o.Bar + int32(bit(e.Late))
-			out[i].entry, out[i].exit, out[i].known = entry, entry+held, s.Time[int(o.Bar)+e.Reach()]
+			start := o.Bar + h.delay(s, o)
+			entry := start + int32(bit(e.Late))
+			out[i].entry, out[i].exit, out[i].known = entry, entry+held, s.Time[int(start)+e.Reach()]
 			out[i].gross, out[i].net = gross, gross-c.at(s.Close[entry], e.Difference)
 		}
 	}
@@ -131,15 +88,18 @@ func (e exits) trader(h *history, s *symbol, orders []Order, signals []signal) f
 	}
 	prices := s.prices(0, s.Len())
 	return func(i int) (int32, float64, label.Reason) {
-		barrier, bar := e.Barrier, int(orders[i].Bar)
-		if e.flatAtClose && bar+e.Reach() < s.Len() {
+		barrier, bar, delay := e.Barrier, int(orders[i].Bar), int(h.delay(s, orders[i]))
+		if bar+delay+e.Reach() >= s.Len() {
+			return 0, 0, label.Unresolved
+		}
+		if e.flatAtClose {
 			_, closes := h.clock.Session.Hours(s.Time[bar])
 			left := min(h.clock.Left(s.Time[bar]), s.barAt(closes)-1-bar)
-			if barrier.MaxHolding = e.holding(left); barrier.MaxHolding == 0 {
+			if barrier.MaxHolding = e.holding(left - delay); barrier.MaxHolding == 0 {
 				return 0, 0, label.NoTrade
 			}
 		}
-		exit := barrier.Trade(prices, bar, float64(signals[i].sigma), int(signals[i].side))
+		exit := barrier.Trade(prices, bar+delay, float64(signals[i].sigma), int(signals[i].side))
 		return int32(exit.Bar - exit.EntryBar), exit.Return, exit.Reason
 	}
 }
@@ -148,18 +108,17 @@ func (e exits) trader(h *history, s *symbol, orders []Order, signals []signal) f
 func (e exits) holding(left int) int { return max(0, min(e.MaxHolding, left-int(bit(e.Late)))) }
 
 func (s *symbol) prices(lo, hi int) label.Prices {
-	part := func(column []float64) []float64 {
-		if len(column) == 0 {
-			return nil
-		}
-		return column[lo:hi]
-	}
-	return label.Prices{Open: part(s.Open), High: part(s.High), Low: part(s.Low), Close: part(s.Close)}
+	part := s.Slice(lo, hi)
+	return label.Prices{Open: part.Open, High: part.High, Low: part.Low, Close: part.Close}
 }
 
 // givenOutcome returns what the user says of a trade, if the history knows it yet.
-func (h *history) givenOutcome(s *symbol, o Order, side int32) outcome {
+func (h *history) givenOutcome(s *symbol, o Order, side int32, difference bool) outcome {
 	net, at := h.trades.GetNetReturn()[o.Row], h.trades.GetExitTime()[o.Row]
+	if last := s.Len() - 1; math.IsNaN(net) && h.marksOpen && int(o.Bar) < last {
+		entry := s.Close[o.Bar+h.delay(s, o)]
+		net, at = float64(side)*(s.Close[last]-entry)/unit(entry, difference), h.closeOf(s, last)
+	}
 	switch {
 	case math.IsNaN(net) || at > h.until:
 		return outcome{}
@@ -168,4 +127,12 @@ func (h *history) givenOutcome(s *symbol, o Order, side int32) outcome {
 	}
 	exit := min(max(int32(s.barAt(at))-1, o.Bar+1), int32(s.Len()-1))
 	return outcome{reason: pb.ExitReason_EXIT_REASON_GIVEN, entry: o.Bar, exit: exit, known: at, gross: net, net: net}
+}
+
+// unit is what a change from a price is divided by to make it a return.
+func unit(price float64, difference bool) float64 {
+	if difference {
+		return 1
+	}
+	return price
 }

@@ -27,6 +27,9 @@ func (g *gate) predict(ctx context.Context, m *Model, data *pb.Dataset) (*pb.Pre
 			return nil, err
 		}
 	}
+	if err := g.sources.attach(ctx, m.spec, h, data); err != nil {
+		return nil, err
+	}
 	orders, decisions := make([][]Order, len(h.symbols)), make([][]Decision, len(h.symbols))
 	plans := make([]*pb.Plans, len(h.symbols))
 	for i := range h.symbols {

@@ -46,6 +46,8 @@ func breaks(candidate, live *pb.Profile) string {
 		return fmt.Sprintf("it needs bars of %v, not %v", next.GetInterval().AsDuration(), now.GetInterval().AsDuration())
 	case next.GetOwnSide() && !now.GetOwnSide():
 		return "it needs the caller's side"
+	case next.GetHeadlines() && !now.GetHeadlines():
+		return "it needs headlines"
 	case len(next.GetSymbols()) > 0 && len(now.GetSymbols()) == 0:
 		return "it answers only for the symbols that it was trained on"
 	}

@@ -26,8 +26,9 @@ type evidence struct {
 }
 
 func newEvidence(h *history, final *fitted, windows []window) *evidence {
-	e := &evidence{ledger: newLedger(h, windows[0].start, final.exits.Difference), final: final, windows: windows}
+	e := &evidence{final: final, windows: windows}
 	e.all = slices.Concat(each(windows, func(w *window) []opportunity { return w.opportunities })...)
+	e.ledger = newLedger(h, e.all, final.exits.Difference)
 	rest := e.all
 	for i := range windows {
 		n := len(windows[i].opportunities)
@@ -46,7 +47,7 @@ func newEvidence(h *history, final *fitted, windows []window) *evidence {
 func always(*opportunity) bool     { return true }
 func approved(o *opportunity) bool { return o.Approved() }
 
-func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
+func (e *evidence) report(ctx context.Context, tries int, factors *pb.Rows) (*pb.Report, error) {
 	g := &pb.GateReport{
 		CostEstimated: estimatesCost(e.final.spec, e.history), Threshold: e.final.meta.threshold, F1Threshold: e.final.f1Threshold,
 		SuspectedLeaks: e.leaks(), Search: e.final.trials, Losses: e.final.losses, Thresholds: e.thresholds(), RegimePath: e.regimePath(),
@@ -59,7 +60,8 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 	g.Filtered, filtered, excess = e.perform(metas[e.final.spec.GetMeta()].name, e.all, approved)
 	g.Equity = e.equity(unfiltered, filtered)
 	if !e.givenOutcomes() && !e.final.exits.Late {
-		g.Late, _, _ = e.perform("entered one bar late", e.enteredLate(), approved)
+		late := e.enteredLate()
+		g.Late, _, _ = newLedger(e.history, late, e.difference).perform("entered one bar late", late, approved)
 	}
 	if i := slices.IndexFunc(e.windows, func(w window) bool { return w.fitted != nil }); i >= 0 {
 		for b, baseline := range e.windows[i].baselines {
@@ -68,7 +70,7 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 		}
 	}
 
-	r.Verdict, g.Edge = verdictOn(excess, len(e.all), tries)
+	r.Verdict, g.Edge = verdictOn(filtered, excess, len(e.all), tries)
 	g.Edge.GainOverPrimary = g.GetFiltered().GetAnnualSharpe() - g.GetUnfiltered().GetAnnualSharpe()
 	for i := range e.all {
 		o := &e.all[i]
@@ -83,18 +85,24 @@ func (e *evidence) report(ctx context.Context, tries int) (*pb.Report, error) {
 		return nil, err
 	}
 	r.Summary, r.Notes = e.summary(r.GetVerdict(), g), e.notes(g)
+	if factors != nil {
+		var err error
+		if g.Attribution, err = attribute(e.periods, filtered, factors); err != nil {
+			r.Notes = append(r.Notes, fmt.Sprintf("The returns could not be put down to factors: %v.", err))
+		}
+	}
 	return r, nil
 }
 
 // perform reports on the taken trades, and returns what mark gives for them.
-func (e *evidence) perform(name string, trades []opportunity, taken func(*opportunity) bool) (p *pb.Performance, net, excess []float64) {
+func (l *ledger) perform(name string, trades []opportunity, taken func(*opportunity) bool) (p *pb.Performance, net, excess []float64) {
 	var t tally
 	for i := range trades {
 		t.add(&trades[i], taken(&trades[i]))
 	}
-	net, excess = e.mark(trades, taken)
+	net, excess = l.mark(trades, taken)
 	p = t.performance()
-	p.Name, p.AnnualSharpe = name, e.annualSharpe(net)
+	p.Name, p.AnnualSharpe = name, l.annualSharpe(net)
 	return p, net, excess
 }
 

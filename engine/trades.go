@@ -23,9 +23,14 @@ func (h *history) joinTrades(t *pb.Trades) error {
 		if s == nil {
 			continue
 		}
-		bar := sort.Search(s.Len(), func(i int) bool { return h.clock.Close(s.Time[i]) > at }) - 1
-		// Once the bars have ended, the last one says nothing of the market.
-		if bar >= 0 && (bar < s.Len()-1 || !h.clock.Exceeds(h.clock.Close(s.Time[bar]), at, defaultBarAge(h.clock))) {
+		bar := sort.Search(s.Len(), func(i int) bool { return h.closeOf(s, i) > at }) - 1
+		// Once the bars have ended, or in a hole that is no night or holiday, the last
+		// one says nothing of the market.
+		limit := defaultBarAge(h.clock)
+		if bar >= 0 && bar < s.Len()-1 && s.Time[bar+1]-s.Time[bar] < int64(longestHoliday) {
+			limit = math.MaxInt64
+		}
+		if bar >= 0 && !h.clock.Exceeds(h.closeOf(s, bar), at, limit) {
 			s.orders = append(s.orders, Order{Bar: int32(bar), Side: t.GetSide()[row], Row: int32(row)})
 		}
 	}
@@ -33,6 +38,27 @@ func (h *history) joinTrades(t *pb.Trades) error {
 		slices.SortStableFunc(h.symbols[i].orders, func(a, b Order) int { return cmp.Compare(t.Time[a.Row], t.Time[b.Row]) })
 	}
 	return nil
+}
+
+const longestHoliday = 12 * bars.Day
+
+// closeOf returns when a bar closed. One that the next follows at once was not cut
+// short by the session's close.
+func (h *history) closeOf(s *symbol, bar int) int64 {
+	if end := s.Time[bar] + int64(h.clock.Interval); h.clock.Intraday() && bar+1 < s.Len() && s.Time[bar+1] == end {
+		return end
+	}
+	return h.clock.Close(s.Time[bar])
+}
+
+// delay is 1 for a trade that came after its bar's close, and otherwise 0. Such a
+// trade enters at the next close: its owner has already seen prices move on from this
+// one. With daily bars and no session, no trade is known to come at the close.
+func (h *history) delay(s *symbol, o Order) int32 {
+	if h.trades == nil {
+		return 0
+	}
+	return int32(bit(h.trades.GetTime()[o.Row] > h.closeOf(s, int(o.Bar)) || !h.clock.Intraday() && h.clock.Session == nil))
 }
 
 // symbolOfTrade returns the bars that a trade is on, or nil. Where only one side

@@ -28,7 +28,8 @@ func TestATradeJoinsTheLastClosedBar(t *testing.T) {
 	if !slices.Equal(l.TradeId, []string{"inside", "just before", "at close"}) || !slices.Equal(l.Time, []int64{b.Time[299], b.Time[299], b.Time[300]}) {
 		t.Errorf("%q joined %v", l.TradeId, l.Time)
 	}
-	if l.GrossReturn[0] != -l.GrossReturn[1] || !slices.Equal(got.GetUnmatchedTrades(), []string{"too early", "too late", "no bars"}) {
+	// All three enter at the first close that they could have had.
+	if l.GrossReturn[0] != -l.GrossReturn[1] || l.GrossReturn[0] != (b.Close[slices.Index(b.Time, l.ExitTime[0])]-b.Close[300])/b.Close[300] || !slices.Equal(got.GetUnmatchedTrades(), []string{"too early", "too late", "no bars"}) {
 		t.Errorf("returns %v, unmatched %q", l.GrossReturn, got.GetUnmatchedTrades())
 	}
 }
@@ -92,6 +93,48 @@ func TestATradeInsideABarNeverSeesItsClose(t *testing.T) {
 	b.High[2000], b.Close[2000], b.Volume[2000] = b.High[2000]*1.005, b.Close[2000]*1.005, 1
 	if after := decisionsOn(t, m, data).MetaProbability; after[0] != before[0] || after[1] == before[1] {
 		t.Errorf("the bar changed the decisions from %v to %v; only the second may change", before, after)
+	}
+}
+
+func TestAMoveSeenBeforeTheTradeIsNoEdge(t *testing.T) {
+	b, trades := sim.Noise(4000, 1), &pb.Trades{}
+	for i := 1; i < len(b.Time); i++ {
+		trades.Time, trades.Side = append(trades.Time, b.Time[i]+hour-1), append(trades.Side, sign(b.Close[i]-b.Close[i-1]))
+	}
+	trained, _ := trainOn(t, quick(`{"cost_bps": 1}`), &pb.Dataset{Bars: []*pb.Bars{b}, Trades: trades})
+	if trained.Profile.GetVerdict() != pb.Verdict_VERDICT_NO_EDGE {
+		t.Error(trained.Report.GetSummary())
+	}
+}
+
+func TestHoldingOnToLosersIsNoEdge(t *testing.T) {
+	b, trades := sim.Noise(4000, 1), &pb.Trades{}
+	for i := 0; i < len(b.Time); i += 2 {
+		side, net, exit := int32(i%4-1), math.NaN(), i
+		if gain := func(j int) float64 { return float64(side) * (b.Close[j]/b.Close[i] - 1) }; i%20 < 4 && i+5 < len(b.Time) {
+			net, exit = gain(i+5), i+5
+		} else if k := slices.IndexFunc(b.Close[i:], func(c float64) bool { return float64(side)*(c/b.Close[i]-1) > 0.01 }); k > 0 {
+			net, exit = gain(i+k), i+k
+		}
+		trades.Time, trades.Side = append(trades.Time, b.Time[i]+hour), append(trades.Side, side)
+		trades.ExitTime, trades.NetReturn = append(trades.ExitTime, b.Time[exit]+hour), append(trades.NetReturn, net)
+	}
+	trained, _ := trainOn(t, quick(`{"threshold": {"value": 0}}`), &pb.Dataset{Bars: []*pb.Bars{b}, Trades: trades})
+	if wantNote(t, trained.Report, "trades are still open"); trained.Profile.GetVerdict() != pb.Verdict_VERDICT_NO_EDGE {
+		t.Error(trained.Report.GetSummary())
+	}
+}
+
+func TestATradeJoinsNoBarAcrossAHoleOrBeforeItsRealClose(t *testing.T) {
+	b := sim.Noise(100, 1)
+	for i := range b.Time {
+		b.Time[i] += hour/2 + int64(i/50)*1000*hour
+	}
+	data := dataOf(b)
+	data.Trades = &pb.Trades{Id: []string{"after the session", "in the hole"}, Time: []int64{b.Time[15] + hour*3/4, b.Time[49] + 500*hour}, Side: []int32{1, 1}}
+	got := must(Label(t.Context(), &pb.Spec{Session: &pb.Session{Zone: "UTC", Open: "09:30", Close: "16:00"}}, data))
+	if !slices.Equal(got.GetLabels()[0].Time, b.Time[14:15]) || !slices.Equal(got.GetUnmatchedTrades(), []string{"in the hole"}) {
+		t.Error(got)
 	}
 }
 

@@ -30,10 +30,22 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 	if err != nil {
 		return nil, err
 	}
+	windows := planWindows(spec, h)
+	feeds, err := loadSources(spec, o.Sources)
+	if err != nil {
+		return nil, err
+	}
+	if len(windows) > 0 {
+		if err := feeds.checkUnseen(spec, windows[0].start); err != nil {
+			return nil, err
+		}
+	}
+	if err := feeds.attach(ctx, spec, h, data); err != nil {
+		return nil, err
+	}
 	if err := settle(spec, h); err != nil {
 		return nil, err
 	}
-	windows := planWindows(spec, h)
 
 	var (
 		final *fitted
@@ -62,7 +74,10 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 		} else if err != nil {
 			return err
 		}
-		return w.score(ctx, h)
+		// Left out, open trades would flatter a strategy that holds on to its losers.
+		marked := *h
+		marked.marksOpen = true
+		return w.score(ctx, &marked)
 	})
 	if err != nil {
 		return nil, err
@@ -70,7 +85,7 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 
 	o.Progress("writing the report", 0.9)
 	e := newEvidence(h, final, windows)
-	report, err := e.report(ctx, o.Tries)
+	report, err := e.report(ctx, o.Tries, data.GetFactors())
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +188,13 @@ func profileOf(h *history, f *fitted, report *pb.Report) *pb.Profile {
 		Contract: &pb.Contract{
 			Lookback: int32(f.set.Lookback()), Interval: durationpb.New(h.clock.Interval), Columns: f.needs(),
 			OwnSide: ownSide(f.spec), MaxBarAge: f.spec.GetMaxBarAge(), Session: f.spec.GetSession(),
+			Categorical: f.spec.GetCategorical(), Headlines: f.sources.sentiment != nil,
 		},
+	}
+	for _, name := range f.sources.contract().GetColumns() {
+		if !slices.Contains(p.Contract.Columns, name) {
+			p.Contract.Columns = append(p.Contract.Columns, name)
+		}
 	}
 	if len(h.symbols) > 1 || h.symbols[0].Symbol != "" {
 		p.Contract.Symbols = each(h.symbols, func(s *symbol) string { return s.Symbol })

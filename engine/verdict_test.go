@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -40,12 +41,12 @@ func verdictFor(bars []*pb.Bars) pb.Verdict {
 			}
 		}
 	}
-	_, excess := newLedger(h, h.symbols[0].Time[from], false).mark(all, always)
-	verdict, _ := verdictOn(excess, len(all), 1)
+	net, excess := newLedger(h, all, false).mark(all, always)
+	verdict, _ := verdictOn(net, excess, len(all), 1)
 	return verdict
 }
 
-func TestAboutOneEmptyMarketInAHundredIsCalledAnEdge(t *testing.T) {
+func TestAtMostAboutOneEmptyMarketInAHundredIsCalledAnEdge(t *testing.T) {
 	const markets, rows = 1000, 1200
 	for name, market := range map[string]func(seed uint64) []*pb.Bars{
 		"noise":    func(seed uint64) []*pb.Bars { return []*pb.Bars{sim.Noise(rows, seed)} },
@@ -78,17 +79,28 @@ func TestWholeTrainingsFindNoEdgeInNoise(t *testing.T) {
 	}
 }
 
+func TestACollapseThatWasNotTradedIsNoEdge(t *testing.T) {
+	for _, drift := range []float64{0, 0.0005} {
+		b := closesOnly(sim.Drifting(3000, 1, drift).Close...)
+		b.Close[2999], b.Side = b.Close[2999]/10, slices.Repeat([]int32{1}, 3000)
+		trained, _ := trainOn(t, quick(`{"cost_bps": 2, "threshold": {"value": 0}}`), dataOf(b))
+		if trained.Profile.GetVerdict() != pb.Verdict_VERDICT_NO_EDGE {
+			t.Error(trained.Report.GetSummary())
+		}
+	}
+}
+
 func TestTheBarRisesWithTheTries(t *testing.T) {
 	gains := make([]float64, 400)
 	for i := range gains {
 		gains[i] = 0.14 + float64(i%2*2-1) // t = 2.8, p = 0.0027
 	}
-	once, first := verdictOn(gains, 400, 1)
-	often, tenth := verdictOn(gains, 400, 10)
+	once, first := verdictOn(gains, gains, 400, 1)
+	often, tenth := verdictOn(gains, gains, 400, 10)
 	if once != pb.Verdict_VERDICT_EDGE || often != pb.Verdict_VERDICT_NO_EDGE || tenth.GetDeflatedSharpe() >= first.GetDeflatedSharpe() {
 		t.Errorf("one try: %v %v; ten: %v %v", once, first, often, tenth)
 	}
-	if few, _ := verdictOn(gains, minOpportunities-1, 1); few != pb.Verdict_VERDICT_TOO_LITTLE_DATA {
+	if few, _ := verdictOn(gains, gains, minOpportunities-1, 1); few != pb.Verdict_VERDICT_TOO_LITTLE_DATA {
 		t.Error(few)
 	}
 }

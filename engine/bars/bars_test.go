@@ -79,6 +79,7 @@ func TestWhenABarCloses(t *testing.T) {
 		start, want string
 	}{
 		{Clock{Interval: Day}, "2024-03-08T00:00:00Z", "2024-03-09T00:00:00Z"},
+		{Clock{Interval: 31 * Day}, "2023-02-01T00:00:00Z", "2023-03-01T00:00:00Z"},
 		{newYork(t, Day), "2024-03-08T00:00:00Z", "2024-03-08T21:00:00Z"},
 		{newYork(t, Day), "2024-03-11T00:00:00-04:00", "2024-03-11T20:00:00Z"},
 		{newYork(t, time.Hour), "2024-03-11T14:30:00-04:00", "2024-03-11T15:30:00-04:00"},

@@ -40,24 +40,24 @@ type Series struct {
 // Len returns the number of bars.
 func (s *Series) Len() int { return len(s.Time) }
 
-// Head returns the first n bars. They share s's memory.
-func (s *Series) Head(n int) Series {
+// Slice returns bars lo to hi-1. They share s's memory.
+func (s *Series) Slice(lo, hi int) Series {
+	extra := make([]Column, len(s.Extra))
+	for i, c := range s.Extra {
+		extra[i] = Column{c.Name, part(c.Numbers, lo, hi), part(c.Texts, lo, hi)}
+	}
 	return Series{
-		Symbol: s.Symbol, Time: s.Time[:n], Side: head(s.Side, n), Extra: HeadOf(s.Extra, n),
-		Open: head(s.Open, n), High: head(s.High, n), Low: head(s.Low, n), Close: s.Close[:n], Volume: head(s.Volume, n),
+		Symbol: s.Symbol, Time: s.Time[lo:hi], Close: s.Close[lo:hi], Side: part(s.Side, lo, hi), Extra: extra,
+		Open: part(s.Open, lo, hi), High: part(s.High, lo, hi), Low: part(s.Low, lo, hi), Volume: part(s.Volume, lo, hi),
 	}
 }
 
-// HeadOf returns the first n rows of the columns. They share the columns' memory.
-func HeadOf(columns []Column, n int) []Column {
-	heads := make([]Column, len(columns))
-	for i, c := range columns {
-		heads[i] = Column{c.Name, head(c.Numbers, n), head(c.Texts, n)}
+func part[T any](column []T, lo, hi int) []T {
+	if len(column) == 0 {
+		return nil
 	}
-	return heads
+	return column[lo:hi]
 }
-
-func head[T any](column []T, n int) []T { return column[:min(n, len(column))] }
 
 // Find returns the column of that name, or nil.
 func Find(columns []Column, name string) *Column {

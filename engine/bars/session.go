@@ -97,7 +97,9 @@ func (c Clock) Local(t int64) time.Time {
 // last its whole day, which never lets anything see its close too soon.
 func (c Clock) Close(t int64) int64 {
 	end := t + int64(c.Interval)
-	switch {
+	switch months := int((c.Interval + 3*Day) / (30 * Day)); {
+	case months > 0:
+		return time.Unix(0, t).UTC().Add(Day/2).AddDate(0, months, 0).Add(-Day / 2).UnixNano()
 	case c.Session == nil || c.Interval > Day:
 		return end
 	case c.Intraday():
@@ -109,6 +111,17 @@ func (c Clock) Close(t int64) int64 {
 		return closes
 	}
 	return c.Session.at(year, month, day+1, c.Session.close)
+}
+
+// EndOfDate returns the moment by which the date that starts at t is over, where
+// it was written and in the session's zone.
+func (c Clock) EndOfDate(t int64) int64 {
+	end := t + int64(Day)
+	if c.Session == nil {
+		return end
+	}
+	year, month, day := time.Unix(0, t).UTC().Add(Day / 2).Date()
+	return max(end, c.Session.at(year, month, day+1, 0))
 }
 
 // Exceeds reports whether more than limit of trading time passes between from

@@ -178,6 +178,7 @@ func TestAShockChangesNothingBeforeItAndIsUnfamiliarForAWindow(t *testing.T) {
 	if after := rows(set, s, m, learn.Span(550, 700)...); !slices.Equal(after[:len(before)], before) {
 		t.Error("the shock changed earlier regimes")
 	}
+	m = study(s) // having seen one shock does not make it familiar
 	for bar, want := range map[int32]float32{599: 0, 600: 1, 749: 1, 750: 0} {
 		if got := rows(set, s, m, bar)[3]; got != want {
 			t.Errorf("unfamiliar at bar %d is %v", bar, got)

@@ -25,9 +25,10 @@ import (
 // are gobs, in which protobuf messages are bytes.
 
 type order struct {
-	Spec   []byte
-	Tries  int
-	Trades bool
+	Spec    []byte
+	Tries   int
+	Trades  bool
+	Sources engine.Sources
 }
 
 // An event is progress, unless it has a File or a Failure.
@@ -94,7 +95,7 @@ func (o order) fill(data *pb.Dataset, out *gob.Encoder) error {
 		return err
 	}
 	trained, err := engine.Train(context.Background(), spec, data, engine.TrainOptions{
-		Tries: o.Tries, Trades: o.Trades,
+		Tries: o.Tries, Trades: o.Trades, Sources: o.Sources,
 		Progress: func(stage string, fraction float64) { _ = out.Encode(event{Stage: stage, Fraction: fraction}) },
 	})
 	if err != nil {
@@ -141,7 +142,7 @@ func fitInChild(ctx context.Context, u *Upload, command []string, settings engin
 
 // feed writes a child's input.
 func (u *Upload) feed(stdin io.Writer, settings engine.TrainOptions) error {
-	if err := gob.NewEncoder(stdin).Encode(order{u.encodedSpec, settings.Tries, settings.Trades}); err != nil {
+	if err := gob.NewEncoder(stdin).Encode(order{u.encodedSpec, settings.Tries, settings.Trades, settings.Sources}); err != nil {
 		return err
 	}
 	_, err := io.Copy(stdin, io.MultiReader(u.chunks(), strings.NewReader("\x00")))

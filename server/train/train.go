@@ -7,9 +7,11 @@ package train
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
@@ -55,6 +57,13 @@ func Run(
 		return repeat(ctx, st, u, first)
 	}
 	settings := engine.TrainOptions{Tries: m.SpecsTried(engine.SpecDigest(u.spec)), Trades: u.trades, Progress: progress}
+	var err error
+	if settings.Sources.Volatility, err = source(ctx, st, u.spec.GetSources().GetVolatility()); err != nil {
+		return nil, fmt.Errorf("sources.volatility: %w", err)
+	}
+	if settings.Sources.Sentiment, err = source(ctx, st, u.spec.GetSources().GetSentiment()); err != nil {
+		return nil, fmt.Errorf("sources.sentiment: %w", err)
+	}
 	trained, err := fit(ctx, u, opts.Command, settings)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -65,6 +74,19 @@ func Run(
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	return commit(ctx, st, u, trained, actor, opts.Keep)
+}
+
+// source returns the file of "NAME" or "NAME@VERSION", or nothing for no name.
+func source(ctx context.Context, st *store.Store, ref string) ([]byte, error) {
+	if ref == "" {
+		return nil, nil
+	}
+	name, version, _ := strings.Cut(ref, "@")
+	v, err := st.Snapshot().Model(name).Resolve(cmp.Or(version, store.Production))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s", engine.ErrInvalid, err.Error())
+	}
+	return st.Read(ctx, v)
 }
 
 func fit(ctx context.Context, u *Upload, command []string, settings engine.TrainOptions) (*engine.Trained, error) {

@@ -311,7 +311,8 @@ type Trades struct {
 	// When the trade ended, in Unix nanoseconds. Goes with `net_return`, and is not
 	// read while the trade is open.
 	ExitTime []int64 `protobuf:"fixed64,5,rep,packed,name=exit_time,json=exitTime,proto3" json:"exit_time,omitempty"`
-	// What the trade returned after costs, as a fraction; NaN while it is open.
+	// What the trade returned after costs, as a fraction or, where returns are
+	// differences, in price units; NaN while it is open.
 	// When given, these outcomes are the labels; otherwise the barriers apply.
 	NetReturn []float64 `protobuf:"fixed64,6,rep,packed,name=net_return,json=netReturn,proto3" json:"net_return,omitempty"`
 	// Further columns, known at the trade's time. The spec picks them by name.

@@ -90,7 +90,8 @@ const (
 	Reason_REASON_BELOW_THRESHOLD Reason = 3
 	// The primary model has no side, or prices have not moved at all.
 	Reason_REASON_NO_PRIMARY_SIGNAL Reason = 4
-	// The bars hold a move far beyond any in training, such as a bad tick or a split.
+	// The bars hold a move over twice the third largest in training, such as a bad
+	// tick or a split.
 	Reason_REASON_UNFAMILIAR_MARKET Reason = 5
 	// The order's side is not the primary model's.
 	Reason_REASON_OPPOSES_PRIMARY Reason = 6
@@ -204,7 +205,10 @@ type FilterRequest struct {
 	// A threshold from 0 to 1 to use instead of the version's.
 	Threshold *float64 `protobuf:"fixed64,11,opt,name=threshold,proto3,oneof" json:"threshold,omitempty"`
 	// Return the models' inputs.
-	Explain       bool `protobuf:"varint,12,opt,name=explain,proto3" json:"explain,omitempty"`
+	Explain bool `protobuf:"varint,12,opt,name=explain,proto3" json:"explain,omitempty"`
+	// For a version whose contract asks for them: the news of the last 30 bars. Send
+	// an empty message when there was none.
+	Headlines     *Headlines `protobuf:"bytes,13,opt,name=headlines,proto3" json:"headlines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +327,13 @@ func (x *FilterRequest) GetExplain() bool {
 	return false
 }
 
+func (x *FilterRequest) GetHeadlines() *Headlines {
+	if x != nil {
+		return x.Headlines
+	}
+	return nil
+}
+
 // The decision on an order. The zero value is "not approved".
 type FilterResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -344,7 +355,8 @@ type FilterResponse struct {
 	// A suggested share of a full position, (p - threshold) / (1 - threshold), when
 	// approved, and otherwise 0. It is 1 for a reducing order.
 	Size float64 `protobuf:"fixed64,8,opt,name=size,proto3" json:"size,omitempty"`
-	// The price at which the label takes its profit, from the last close.
+	// The price at which the label takes its profit, from the last close. This and
+	// the next two are 0 for a version whose labels were your own outcomes.
 	ProfitPrice float64 `protobuf:"fixed64,9,opt,name=profit_price,json=profitPrice,proto3" json:"profit_price,omitempty"`
 	// The price at which the label stops out.
 	StopPrice float64 `protobuf:"fixed64,10,opt,name=stop_price,json=stopPrice,proto3" json:"stop_price,omitempty"`
@@ -583,7 +595,7 @@ var File_metagate_v1_filter_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_filter_proto_rawDesc = "" +
 	"\n" +
-	"\x18metagate/v1/filter.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/report.proto\"\xe3\x04\n" +
+	"\x18metagate/v1/filter.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/report.proto\"\x99\x05\n" +
 	"\rFilterRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
@@ -599,7 +611,8 @@ const file_metagate_v1_filter_proto_rawDesc = "" +
 	" \x03(\v2*.metagate.v1.FilterRequest.CategoriesEntryR\n" +
 	"categories\x12!\n" +
 	"\tthreshold\x18\v \x01(\x01H\x00R\tthreshold\x88\x01\x01\x12\x18\n" +
-	"\aexplain\x18\f \x01(\bR\aexplain\x1a;\n" +
+	"\aexplain\x18\f \x01(\bR\aexplain\x124\n" +
+	"\theadlines\x18\r \x01(\v2\x16.metagate.v1.HeadlinesR\theadlines\x1a;\n" +
 	"\rFeaturesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1a=\n" +
@@ -680,23 +693,25 @@ var file_metagate_v1_filter_proto_goTypes = []any{
 	nil,                           // 6: metagate.v1.FilterRequest.CategoriesEntry
 	(*Bars)(nil),                  // 7: metagate.v1.Bars
 	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(Verdict)(0),                  // 9: metagate.v1.Verdict
+	(*Headlines)(nil),             // 9: metagate.v1.Headlines
+	(Verdict)(0),                  // 10: metagate.v1.Verdict
 }
 var file_metagate_v1_filter_proto_depIdxs = []int32{
-	7, // 0: metagate.v1.FilterRequest.bars:type_name -> metagate.v1.Bars
-	8, // 1: metagate.v1.FilterRequest.time:type_name -> google.protobuf.Timestamp
-	0, // 2: metagate.v1.FilterRequest.intent:type_name -> metagate.v1.Intent
-	5, // 3: metagate.v1.FilterRequest.features:type_name -> metagate.v1.FilterRequest.FeaturesEntry
-	6, // 4: metagate.v1.FilterRequest.categories:type_name -> metagate.v1.FilterRequest.CategoriesEntry
-	1, // 5: metagate.v1.FilterResponse.reason:type_name -> metagate.v1.Reason
-	9, // 6: metagate.v1.FilterResponse.verdict:type_name -> metagate.v1.Verdict
-	4, // 7: metagate.v1.FilterResponse.primary_inputs:type_name -> metagate.v1.Input
-	4, // 8: metagate.v1.FilterResponse.meta_inputs:type_name -> metagate.v1.Input
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	7,  // 0: metagate.v1.FilterRequest.bars:type_name -> metagate.v1.Bars
+	8,  // 1: metagate.v1.FilterRequest.time:type_name -> google.protobuf.Timestamp
+	0,  // 2: metagate.v1.FilterRequest.intent:type_name -> metagate.v1.Intent
+	5,  // 3: metagate.v1.FilterRequest.features:type_name -> metagate.v1.FilterRequest.FeaturesEntry
+	6,  // 4: metagate.v1.FilterRequest.categories:type_name -> metagate.v1.FilterRequest.CategoriesEntry
+	9,  // 5: metagate.v1.FilterRequest.headlines:type_name -> metagate.v1.Headlines
+	1,  // 6: metagate.v1.FilterResponse.reason:type_name -> metagate.v1.Reason
+	10, // 7: metagate.v1.FilterResponse.verdict:type_name -> metagate.v1.Verdict
+	4,  // 8: metagate.v1.FilterResponse.primary_inputs:type_name -> metagate.v1.Input
+	4,  // 9: metagate.v1.FilterResponse.meta_inputs:type_name -> metagate.v1.Input
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_filter_proto_init() }

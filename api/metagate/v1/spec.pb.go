@@ -642,7 +642,9 @@ type Spec struct {
 	// A model of KIND_FACTOR.
 	Factor *FactorSpec `protobuf:"bytes,27,opt,name=factor,proto3" json:"factor,omitempty"`
 	// A model of KIND_SENTIMENT.
-	Sentiment     *SentimentSpec `protobuf:"bytes,28,opt,name=sentiment,proto3" json:"sentiment,omitempty"`
+	Sentiment *SentimentSpec `protobuf:"bytes,28,opt,name=sentiment,proto3" json:"sentiment,omitempty"`
+	// Stored models whose outputs feed a gate.
+	Sources       *SourceSpec `protobuf:"bytes,29,opt,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -873,6 +875,79 @@ func (x *Spec) GetSentiment() *SentimentSpec {
 	return nil
 }
 
+func (x *Spec) GetSources() *SourceSpec {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+// Stored models that feed a gate, each as "NAME" for its production version, or as
+// "NAME@VERSION". The gate keeps a copy of each, so it still answers alone.
+type SourceSpec struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A volatility model that was trained on bars alone, and on none of the gate's
+	// walk-forward period. Its forecast for the next bar is a meta feature.
+	Volatility string `protobuf:"bytes,1,opt,name=volatility,proto3" json:"volatility,omitempty"`
+	// That forecast is also the σ that sets the barriers.
+	VolatilityBarriers bool `protobuf:"varint,2,opt,name=volatility_barriers,json=volatilityBarriers,proto3" json:"volatility_barriers,omitempty"`
+	// A sentiment model. It turns headlines into meta features.
+	Sentiment     string `protobuf:"bytes,3,opt,name=sentiment,proto3" json:"sentiment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SourceSpec) Reset() {
+	*x = SourceSpec{}
+	mi := &file_metagate_v1_spec_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SourceSpec) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SourceSpec) ProtoMessage() {}
+
+func (x *SourceSpec) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_spec_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SourceSpec.ProtoReflect.Descriptor instead.
+func (*SourceSpec) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SourceSpec) GetVolatility() string {
+	if x != nil {
+		return x.Volatility
+	}
+	return ""
+}
+
+func (x *SourceSpec) GetVolatilityBarriers() bool {
+	if x != nil {
+		return x.VolatilityBarriers
+	}
+	return false
+}
+
+func (x *SourceSpec) GetSentiment() string {
+	if x != nil {
+		return x.Sentiment
+	}
+	return ""
+}
+
 // Trend scanning: a bar's label is the sign of the most significant of the lines
 // fitted to it and the next H closes.
 type TrendSpec struct {
@@ -887,7 +962,7 @@ type TrendSpec struct {
 
 func (x *TrendSpec) Reset() {
 	*x = TrendSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[1]
+	mi := &file_metagate_v1_spec_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +974,7 @@ func (x *TrendSpec) String() string {
 func (*TrendSpec) ProtoMessage() {}
 
 func (x *TrendSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[1]
+	mi := &file_metagate_v1_spec_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,7 +987,7 @@ func (x *TrendSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrendSpec.ProtoReflect.Descriptor instead.
 func (*TrendSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{1}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *TrendSpec) GetMinHorizon() int32 {
@@ -954,7 +1029,7 @@ type BarrierSpec struct {
 
 func (x *BarrierSpec) Reset() {
 	*x = BarrierSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[2]
+	mi := &file_metagate_v1_spec_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1041,7 @@ func (x *BarrierSpec) String() string {
 func (*BarrierSpec) ProtoMessage() {}
 
 func (x *BarrierSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[2]
+	mi := &file_metagate_v1_spec_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1054,7 @@ func (x *BarrierSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BarrierSpec.ProtoReflect.Descriptor instead.
 func (*BarrierSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *BarrierSpec) GetAlpha() float64 {
@@ -1044,7 +1119,7 @@ type RegimeSpec struct {
 
 func (x *RegimeSpec) Reset() {
 	*x = RegimeSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[3]
+	mi := &file_metagate_v1_spec_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1131,7 @@ func (x *RegimeSpec) String() string {
 func (*RegimeSpec) ProtoMessage() {}
 
 func (x *RegimeSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[3]
+	mi := &file_metagate_v1_spec_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1069,7 +1144,7 @@ func (x *RegimeSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegimeSpec.ProtoReflect.Descriptor instead.
 func (*RegimeSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{3}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RegimeSpec) GetStates() int32 {
@@ -1112,7 +1187,7 @@ type ForestSpec struct {
 
 func (x *ForestSpec) Reset() {
 	*x = ForestSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[4]
+	mi := &file_metagate_v1_spec_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1124,7 +1199,7 @@ func (x *ForestSpec) String() string {
 func (*ForestSpec) ProtoMessage() {}
 
 func (x *ForestSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[4]
+	mi := &file_metagate_v1_spec_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1137,7 +1212,7 @@ func (x *ForestSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForestSpec.ProtoReflect.Descriptor instead.
 func (*ForestSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{4}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ForestSpec) GetTrees() int32 {
@@ -1223,7 +1298,7 @@ type VsnSpec struct {
 
 func (x *VsnSpec) Reset() {
 	*x = VsnSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[5]
+	mi := &file_metagate_v1_spec_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1235,7 +1310,7 @@ func (x *VsnSpec) String() string {
 func (*VsnSpec) ProtoMessage() {}
 
 func (x *VsnSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[5]
+	mi := &file_metagate_v1_spec_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1248,7 +1323,7 @@ func (x *VsnSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VsnSpec.ProtoReflect.Descriptor instead.
 func (*VsnSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{5}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *VsnSpec) GetWidth() int32 {
@@ -1321,7 +1396,7 @@ type ClassifierSpec struct {
 
 func (x *ClassifierSpec) Reset() {
 	*x = ClassifierSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[6]
+	mi := &file_metagate_v1_spec_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1333,7 +1408,7 @@ func (x *ClassifierSpec) String() string {
 func (*ClassifierSpec) ProtoMessage() {}
 
 func (x *ClassifierSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[6]
+	mi := &file_metagate_v1_spec_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1346,7 +1421,7 @@ func (x *ClassifierSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassifierSpec.ProtoReflect.Descriptor instead.
 func (*ClassifierSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{6}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ClassifierSpec) GetPenalty() float64 {
@@ -1378,7 +1453,7 @@ type ThresholdSpec struct {
 
 func (x *ThresholdSpec) Reset() {
 	*x = ThresholdSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[7]
+	mi := &file_metagate_v1_spec_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1465,7 @@ func (x *ThresholdSpec) String() string {
 func (*ThresholdSpec) ProtoMessage() {}
 
 func (x *ThresholdSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[7]
+	mi := &file_metagate_v1_spec_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1478,7 @@ func (x *ThresholdSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ThresholdSpec.ProtoReflect.Descriptor instead.
 func (*ThresholdSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{7}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ThresholdSpec) GetObjective() Objective {
@@ -1453,7 +1528,7 @@ type EvaluationSpec struct {
 
 func (x *EvaluationSpec) Reset() {
 	*x = EvaluationSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[8]
+	mi := &file_metagate_v1_spec_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1465,7 +1540,7 @@ func (x *EvaluationSpec) String() string {
 func (*EvaluationSpec) ProtoMessage() {}
 
 func (x *EvaluationSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[8]
+	mi := &file_metagate_v1_spec_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1478,7 +1553,7 @@ func (x *EvaluationSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluationSpec.ProtoReflect.Descriptor instead.
 func (*EvaluationSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{8}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *EvaluationSpec) GetWindows() int32 {
@@ -1550,7 +1625,7 @@ type SearchSpec struct {
 
 func (x *SearchSpec) Reset() {
 	*x = SearchSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[9]
+	mi := &file_metagate_v1_spec_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1637,7 @@ func (x *SearchSpec) String() string {
 func (*SearchSpec) ProtoMessage() {}
 
 func (x *SearchSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[9]
+	mi := &file_metagate_v1_spec_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1650,7 @@ func (x *SearchSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchSpec.ProtoReflect.Descriptor instead.
 func (*SearchSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{9}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SearchSpec) GetMaxDepth() []int32 {
@@ -1629,7 +1704,7 @@ type SelectionSpec struct {
 
 func (x *SelectionSpec) Reset() {
 	*x = SelectionSpec{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[10]
+	mi := &file_metagate_v1_spec_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1716,7 @@ func (x *SelectionSpec) String() string {
 func (*SelectionSpec) ProtoMessage() {}
 
 func (x *SelectionSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[10]
+	mi := &file_metagate_v1_spec_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,7 +1729,7 @@ func (x *SelectionSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SelectionSpec.ProtoReflect.Descriptor instead.
 func (*SelectionSpec) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{10}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SelectionSpec) GetMethod() Selection {
@@ -1697,7 +1772,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_metagate_v1_spec_proto_msgTypes[11]
+	mi := &file_metagate_v1_spec_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1709,7 +1784,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_spec_proto_msgTypes[11]
+	mi := &file_metagate_v1_spec_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1722,7 +1797,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{11}
+	return file_metagate_v1_spec_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Session) GetZone() string {
@@ -1764,7 +1839,7 @@ var File_metagate_v1_spec_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x16metagate/v1/spec.proto\x12\vmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18metagate/v1/factor.proto\x1a\x1bmetagate/v1/sentiment.proto\x1a\x1dmetagate/v1/transformer.proto\x1a\x1cmetagate/v1/volatility.proto\"\xbb\n" +
+	"\x16metagate/v1/spec.proto\x12\vmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18metagate/v1/factor.proto\x1a\x1bmetagate/v1/sentiment.proto\x1a\x1dmetagate/v1/transformer.proto\x1a\x1cmetagate/v1/volatility.proto\"\xee\n" +
 	"\n" +
 	"\x04Spec\x12%\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x11.metagate.v1.KindR\x04kind\x12\x12\n" +
@@ -1801,9 +1876,17 @@ const file_metagate_v1_spec_proto_rawDesc = "" +
 	"volatility\x18\x1a \x01(\v2\x1b.metagate.v1.VolatilitySpecR\n" +
 	"volatility\x12/\n" +
 	"\x06factor\x18\x1b \x01(\v2\x17.metagate.v1.FactorSpecR\x06factor\x128\n" +
-	"\tsentiment\x18\x1c \x01(\v2\x1a.metagate.v1.SentimentSpecR\tsentimentB\v\n" +
+	"\tsentiment\x18\x1c \x01(\v2\x1a.metagate.v1.SentimentSpecR\tsentiment\x121\n" +
+	"\asources\x18\x1d \x01(\v2\x17.metagate.v1.SourceSpecR\asourcesB\v\n" +
 	"\t_cost_bpsB\x10\n" +
-	"\x0e_cost_per_unit\"w\n" +
+	"\x0e_cost_per_unit\"{\n" +
+	"\n" +
+	"SourceSpec\x12\x1e\n" +
+	"\n" +
+	"volatility\x18\x01 \x01(\tR\n" +
+	"volatility\x12/\n" +
+	"\x13volatility_barriers\x18\x02 \x01(\bR\x12volatilityBarriers\x12\x1c\n" +
+	"\tsentiment\x18\x03 \x01(\tR\tsentiment\"w\n" +
 	"\tTrendSpec\x12$\n" +
 	"\vmin_horizon\x18\x01 \x01(\x05H\x00R\n" +
 	"minHorizon\x88\x01\x01\x12$\n" +
@@ -1987,7 +2070,7 @@ func file_metagate_v1_spec_proto_rawDescGZIP() []byte {
 }
 
 var file_metagate_v1_spec_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_metagate_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_metagate_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_metagate_v1_spec_proto_goTypes = []any{
 	(Kind)(0),                   // 0: metagate.v1.Kind
 	(Promote)(0),                // 1: metagate.v1.Promote
@@ -1999,22 +2082,23 @@ var file_metagate_v1_spec_proto_goTypes = []any{
 	(Objective)(0),              // 7: metagate.v1.Objective
 	(Selection)(0),              // 8: metagate.v1.Selection
 	(*Spec)(nil),                // 9: metagate.v1.Spec
-	(*TrendSpec)(nil),           // 10: metagate.v1.TrendSpec
-	(*BarrierSpec)(nil),         // 11: metagate.v1.BarrierSpec
-	(*RegimeSpec)(nil),          // 12: metagate.v1.RegimeSpec
-	(*ForestSpec)(nil),          // 13: metagate.v1.ForestSpec
-	(*VsnSpec)(nil),             // 14: metagate.v1.VsnSpec
-	(*ClassifierSpec)(nil),      // 15: metagate.v1.ClassifierSpec
-	(*ThresholdSpec)(nil),       // 16: metagate.v1.ThresholdSpec
-	(*EvaluationSpec)(nil),      // 17: metagate.v1.EvaluationSpec
-	(*SearchSpec)(nil),          // 18: metagate.v1.SearchSpec
-	(*SelectionSpec)(nil),       // 19: metagate.v1.SelectionSpec
-	(*Session)(nil),             // 20: metagate.v1.Session
-	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
-	(*TransformerSpec)(nil),     // 22: metagate.v1.TransformerSpec
-	(*VolatilitySpec)(nil),      // 23: metagate.v1.VolatilitySpec
-	(*FactorSpec)(nil),          // 24: metagate.v1.FactorSpec
-	(*SentimentSpec)(nil),       // 25: metagate.v1.SentimentSpec
+	(*SourceSpec)(nil),          // 10: metagate.v1.SourceSpec
+	(*TrendSpec)(nil),           // 11: metagate.v1.TrendSpec
+	(*BarrierSpec)(nil),         // 12: metagate.v1.BarrierSpec
+	(*RegimeSpec)(nil),          // 13: metagate.v1.RegimeSpec
+	(*ForestSpec)(nil),          // 14: metagate.v1.ForestSpec
+	(*VsnSpec)(nil),             // 15: metagate.v1.VsnSpec
+	(*ClassifierSpec)(nil),      // 16: metagate.v1.ClassifierSpec
+	(*ThresholdSpec)(nil),       // 17: metagate.v1.ThresholdSpec
+	(*EvaluationSpec)(nil),      // 18: metagate.v1.EvaluationSpec
+	(*SearchSpec)(nil),          // 19: metagate.v1.SearchSpec
+	(*SelectionSpec)(nil),       // 20: metagate.v1.SelectionSpec
+	(*Session)(nil),             // 21: metagate.v1.Session
+	(*durationpb.Duration)(nil), // 22: google.protobuf.Duration
+	(*TransformerSpec)(nil),     // 23: metagate.v1.TransformerSpec
+	(*VolatilitySpec)(nil),      // 24: metagate.v1.VolatilitySpec
+	(*FactorSpec)(nil),          // 25: metagate.v1.FactorSpec
+	(*SentimentSpec)(nil),       // 26: metagate.v1.SentimentSpec
 }
 var file_metagate_v1_spec_proto_depIdxs = []int32{
 	0,  // 0: metagate.v1.Spec.kind:type_name -> metagate.v1.Kind
@@ -2022,31 +2106,32 @@ var file_metagate_v1_spec_proto_depIdxs = []int32{
 	2,  // 2: metagate.v1.Spec.returns:type_name -> metagate.v1.Returns
 	3,  // 3: metagate.v1.Spec.primary:type_name -> metagate.v1.Primary
 	4,  // 4: metagate.v1.Spec.meta:type_name -> metagate.v1.Meta
-	10, // 5: metagate.v1.Spec.trend:type_name -> metagate.v1.TrendSpec
-	11, // 6: metagate.v1.Spec.barrier:type_name -> metagate.v1.BarrierSpec
-	12, // 7: metagate.v1.Spec.regimes:type_name -> metagate.v1.RegimeSpec
-	13, // 8: metagate.v1.Spec.forest:type_name -> metagate.v1.ForestSpec
-	14, // 9: metagate.v1.Spec.vsn:type_name -> metagate.v1.VsnSpec
-	15, // 10: metagate.v1.Spec.classifier:type_name -> metagate.v1.ClassifierSpec
-	16, // 11: metagate.v1.Spec.threshold:type_name -> metagate.v1.ThresholdSpec
-	17, // 12: metagate.v1.Spec.evaluation:type_name -> metagate.v1.EvaluationSpec
-	18, // 13: metagate.v1.Spec.search:type_name -> metagate.v1.SearchSpec
-	19, // 14: metagate.v1.Spec.selection:type_name -> metagate.v1.SelectionSpec
-	20, // 15: metagate.v1.Spec.session:type_name -> metagate.v1.Session
-	21, // 16: metagate.v1.Spec.max_bar_age:type_name -> google.protobuf.Duration
-	22, // 17: metagate.v1.Spec.transformer:type_name -> metagate.v1.TransformerSpec
-	23, // 18: metagate.v1.Spec.volatility:type_name -> metagate.v1.VolatilitySpec
-	24, // 19: metagate.v1.Spec.factor:type_name -> metagate.v1.FactorSpec
-	25, // 20: metagate.v1.Spec.sentiment:type_name -> metagate.v1.SentimentSpec
-	5,  // 21: metagate.v1.ForestSpec.criterion:type_name -> metagate.v1.Criterion
-	6,  // 22: metagate.v1.VsnSpec.optimizer:type_name -> metagate.v1.Optimizer
-	7,  // 23: metagate.v1.ThresholdSpec.objective:type_name -> metagate.v1.Objective
-	8,  // 24: metagate.v1.SelectionSpec.method:type_name -> metagate.v1.Selection
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	11, // 5: metagate.v1.Spec.trend:type_name -> metagate.v1.TrendSpec
+	12, // 6: metagate.v1.Spec.barrier:type_name -> metagate.v1.BarrierSpec
+	13, // 7: metagate.v1.Spec.regimes:type_name -> metagate.v1.RegimeSpec
+	14, // 8: metagate.v1.Spec.forest:type_name -> metagate.v1.ForestSpec
+	15, // 9: metagate.v1.Spec.vsn:type_name -> metagate.v1.VsnSpec
+	16, // 10: metagate.v1.Spec.classifier:type_name -> metagate.v1.ClassifierSpec
+	17, // 11: metagate.v1.Spec.threshold:type_name -> metagate.v1.ThresholdSpec
+	18, // 12: metagate.v1.Spec.evaluation:type_name -> metagate.v1.EvaluationSpec
+	19, // 13: metagate.v1.Spec.search:type_name -> metagate.v1.SearchSpec
+	20, // 14: metagate.v1.Spec.selection:type_name -> metagate.v1.SelectionSpec
+	21, // 15: metagate.v1.Spec.session:type_name -> metagate.v1.Session
+	22, // 16: metagate.v1.Spec.max_bar_age:type_name -> google.protobuf.Duration
+	23, // 17: metagate.v1.Spec.transformer:type_name -> metagate.v1.TransformerSpec
+	24, // 18: metagate.v1.Spec.volatility:type_name -> metagate.v1.VolatilitySpec
+	25, // 19: metagate.v1.Spec.factor:type_name -> metagate.v1.FactorSpec
+	26, // 20: metagate.v1.Spec.sentiment:type_name -> metagate.v1.SentimentSpec
+	10, // 21: metagate.v1.Spec.sources:type_name -> metagate.v1.SourceSpec
+	5,  // 22: metagate.v1.ForestSpec.criterion:type_name -> metagate.v1.Criterion
+	6,  // 23: metagate.v1.VsnSpec.optimizer:type_name -> metagate.v1.Optimizer
+	7,  // 24: metagate.v1.ThresholdSpec.objective:type_name -> metagate.v1.Objective
+	8,  // 25: metagate.v1.SelectionSpec.method:type_name -> metagate.v1.Selection
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_spec_proto_init() }
@@ -2059,7 +2144,6 @@ func file_metagate_v1_spec_proto_init() {
 	file_metagate_v1_transformer_proto_init()
 	file_metagate_v1_volatility_proto_init()
 	file_metagate_v1_spec_proto_msgTypes[0].OneofWrappers = []any{}
-	file_metagate_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[3].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[4].OneofWrappers = []any{}
@@ -2067,14 +2151,15 @@ func file_metagate_v1_spec_proto_init() {
 	file_metagate_v1_spec_proto_msgTypes[6].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[7].OneofWrappers = []any{}
 	file_metagate_v1_spec_proto_msgTypes[8].OneofWrappers = []any{}
-	file_metagate_v1_spec_proto_msgTypes[10].OneofWrappers = []any{}
+	file_metagate_v1_spec_proto_msgTypes[9].OneofWrappers = []any{}
+	file_metagate_v1_spec_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_spec_proto_rawDesc), len(file_metagate_v1_spec_proto_rawDesc)),
 			NumEnums:      9,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -230,8 +230,8 @@ type Contract struct {
 	Lookback int32 `protobuf:"varint,1,opt,name=lookback,proto3" json:"lookback,omitempty"`
 	// The commonest spacing of those bars.
 	Interval *durationpb.Duration `protobuf:"bytes,2,opt,name=interval,proto3" json:"interval,omitempty"`
-	// The columns needed beside time and close: any of "high", "low" and "volume",
-	// and extra columns by name.
+	// The columns needed beside time and close: any of "open", "high", "low" and
+	// "volume", and extra columns by name.
 	Columns []string `protobuf:"bytes,3,rep,name=columns,proto3" json:"columns,omitempty"`
 	// Whether the caller gives the side, as the order's or in a `side` column.
 	OwnSide bool `protobuf:"varint,4,opt,name=own_side,json=ownSide,proto3" json:"own_side,omitempty"`
@@ -241,7 +241,11 @@ type Contract struct {
 	// How long after the last bar's close an order may come.
 	MaxBarAge *durationpb.Duration `protobuf:"bytes,6,opt,name=max_bar_age,json=maxBarAge,proto3" json:"max_bar_age,omitempty"`
 	// The market's trading hours, if known.
-	Session       *Session `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
+	Session *Session `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
+	// Those of `columns` that hold categories.
+	Categorical []string `protobuf:"bytes,8,rep,name=categorical,proto3" json:"categorical,omitempty"`
+	// Whether the caller sends headlines.
+	Headlines     bool `protobuf:"varint,9,opt,name=headlines,proto3" json:"headlines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +327,20 @@ func (x *Contract) GetSession() *Session {
 		return x.Session
 	}
 	return nil
+}
+
+func (x *Contract) GetCategorical() []string {
+	if x != nil {
+		return x.Categorical
+	}
+	return nil
+}
+
+func (x *Contract) GetHeadlines() bool {
+	if x != nil {
+		return x.Headlines
+	}
+	return false
 }
 
 // The data that a version was trained on.
@@ -484,7 +502,7 @@ const file_metagate_v1_version_proto_rawDesc = "" +
 	"\tobjection\x18\x03 \x01(\tR\tobjection\x121\n" +
 	"\bcontract\x18\x04 \x01(\v2\x15.metagate.v1.ContractR\bcontract\x12,\n" +
 	"\x04data\x18\x05 \x01(\v2\x18.metagate.v1.DataSummaryR\x04data\x12-\n" +
-	"\x12expected_precision\x18\x06 \x01(\x01R\x11expectedPrecision\"\x97\x02\n" +
+	"\x12expected_precision\x18\x06 \x01(\x01R\x11expectedPrecision\"\xd7\x02\n" +
 	"\bContract\x12\x1a\n" +
 	"\blookback\x18\x01 \x01(\x05R\blookback\x125\n" +
 	"\binterval\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\binterval\x12\x18\n" +
@@ -492,7 +510,9 @@ const file_metagate_v1_version_proto_rawDesc = "" +
 	"\bown_side\x18\x04 \x01(\bR\aownSide\x12\x18\n" +
 	"\asymbols\x18\x05 \x03(\tR\asymbols\x129\n" +
 	"\vmax_bar_age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\tmaxBarAge\x12.\n" +
-	"\asession\x18\a \x01(\v2\x14.metagate.v1.SessionR\asession\"\xb5\x01\n" +
+	"\asession\x18\a \x01(\v2\x14.metagate.v1.SessionR\asession\x12 \n" +
+	"\vcategorical\x18\b \x03(\tR\vcategorical\x12\x1c\n" +
+	"\theadlines\x18\t \x01(\bR\theadlines\"\xb5\x01\n" +
 	"\vDataSummary\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x05R\x04rows\x129\n" +
