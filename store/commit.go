@@ -85,7 +85,7 @@ func (c *commit) attempt(ctx context.Context, decide func(*Snapshot) ([]Change, 
 		return nil, err
 	}
 	// The decision rests on an entry whose writer may have died before making it durable.
-	if snap.seq > 0 {
+	if snap.seq > s.written.Load() {
 		if err := s.objects.flush(entryKey(snap.seq)); err != nil {
 			return nil, err
 		}
@@ -121,6 +121,7 @@ func (c *commit) attempt(ctx context.Context, decide func(*Snapshot) ([]Change, 
 	for _, key := range p.freed {
 		c.spare[key] = true
 	}
+	s.written.Store(next.seq)
 	s.publish(next)
 	if next.dueCheckpoint() {
 		s.chores.Go(func() {

@@ -142,3 +142,26 @@ func wantState(t *testing.T, what string, d *memDisk, allowed ...string) *Store 
 	}
 	return s
 }
+
+// countedDisk counts the folders that are synced, each of which stalls other writers on a real disk.
+type countedDisk struct {
+	*memDisk
+	syncs int
+}
+
+func (d *countedDisk) syncDir(name string) error {
+	d.syncs++
+	return d.memDisk.syncDir(name)
+}
+
+func TestAWriterThatGoesOnSyncsOneFolderForEachDurableCommit(t *testing.T) {
+	d := &countedDisk{memDisk: newMemDisk()}
+	s := must(open(t.Context(), must(openFolder(d, "/desk/store", true)), Options{}))
+	add(t, s, "one", "two")
+	for _, number := range []uint64{1, 2} {
+		d.syncs = 0
+		state := describe(apply(t, s, Promote("m", Production, number)))
+		wantEqual(t, "syncs", d.syncs, 1)
+		wantState(t, "a power loss", d.afterPowerLoss(false), state)
+	}
+}

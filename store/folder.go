@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"sync"
 )
 
 // tempDir holds objects while they are being written.
@@ -19,8 +20,9 @@ const tempDir = "tmp"
 // A folder keeps objects as files. It creates one by writing and syncing a temporary file, then linking it to its
 // name, which unlike a rename fails if the name is taken.
 type folder struct {
-	disk disk
-	root string
+	disk   disk
+	root   string
+	rooted sync.Map // the folders whose own names are known to be durable
 }
 
 func openFolder(disk disk, root string, create bool) (*folder, error) {
@@ -31,7 +33,7 @@ func openFolder(disk disk, root string, create bool) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{disk, root}
+	f := &folder{disk: disk, root: root}
 	if _, err = disk.list(root); errors.Is(err, fs.ErrNotExist) {
 		if !create {
 			return nil, fmt.Errorf("store %s: %w", root, ErrNotFound)
@@ -96,12 +98,17 @@ func (f *folder) create(ctx context.Context, key string, data []byte) error {
 
 // flush syncs each folder on the way to key, since the process that made one may have died before syncing it.
 func (f *folder) flush(key string) error {
-	for key != "." {
-		key = path.Dir(key)
-		if err := f.disk.syncDir(f.path(key)); err != nil {
-			return err
-		}
+	dir := path.Dir(key)
+	if err := f.disk.syncDir(f.path(dir)); err != nil {
+		return err
 	}
+	if _, known := f.rooted.Load(dir); known || dir == "." {
+		return nil
+	}
+	if err := f.flush(dir); err != nil {
+		return err
+	}
+	f.rooted.Store(dir, true)
 	return nil
 }
 

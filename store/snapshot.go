@@ -66,7 +66,7 @@ type Details struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// SpecDigest identifies the settings that were tried. See [Model.SpecsTried].
 	SpecDigest string `json:"spec_digest,omitempty"`
-	// Summary is what a listing needs without the file. It stays in memory, so keep it small: 64 KiB at most.
+	// Summary is what a listing needs without the file. It stays in memory, so keep it small: 1 MiB at most.
 	Summary []byte `json:"summary,omitempty"`
 }
 

@@ -60,6 +60,7 @@ type Store struct {
 	snapshot atomic.Pointer[Snapshot]
 	synced   atomic.Pointer[time.Time]
 	audited  atomic.Pointer[time.Time] // nil until an audit passes, and again after one fails
+	written  atomic.Uint64             // an entry that this Store wrote, and so knows to be durable
 	chores   sync.WaitGroup            // checkpoints being written
 }
 
