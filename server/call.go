@@ -53,7 +53,7 @@ func (r registrar) RegisterService(desc *grpc.ServiceDesc, handlers any) {
 		if !d.ServerStreams {
 			m.latency = s.metrics.latency.WithLabelValues(name)
 		}
-		// Filter is too quick to be worth a goroutine, and holds nothing while it waits for its request.
+		// Filter is too quick to be worth a goroutine, and holds no lane while it waits for its request.
 		supervised := name != "Filter"
 		if !supervised {
 			m.handle = s.filterCall
@@ -61,7 +61,9 @@ func (r registrar) RegisterService(desc *grpc.ServiceDesc, handlers any) {
 		if s.store == nil && name != "Label" {
 			m.handle = func(grpc.ServerStream) error { return fmt.Errorf("the store: %w", store.ErrNotFound) }
 		}
-		d.Handler = func(_ any, stream grpc.ServerStream) error { return m.serve(stream, supervised) }
+		d.Handler = func(_ any, stream grpc.ServerStream) error {
+			return m.serve(&grpcCall{ServerStream: stream, allowance: m.allowance(), method: m}, supervised)
+		}
 		guarded.Streams = append(guarded.Streams, d)
 		s.methods["/"+desc.ServiceName+"/"+name] = m
 	}
@@ -81,7 +83,7 @@ func (r registrar) RegisterService(desc *grpc.ServiceDesc, handlers any) {
 }
 
 // serve checks, runs and counts one call. Its error has a gRPC code.
-func (m *method) serve(stream grpc.ServerStream, supervised bool) error {
+func (m *method) serve(stream call, supervised bool) error {
 	s, start := m.service, time.Now()
 	caller, err := s.authorize(stream.Context(), m.roles)
 	if err == nil {
@@ -108,7 +110,8 @@ func (m *method) serve(stream grpc.ServerStream, supervised bool) error {
 }
 
 // run runs the handler of a call that has entered its lane.
-func (m *method) run(stream grpc.ServerStream) (err error) {
+func (m *method) run(stream call) (err error) {
+	defer stream.release()
 	defer m.lane.leave()
 	defer m.service.survive(&err)
 	return m.handle(stream)
@@ -125,9 +128,9 @@ func (s *service) survive(err *error) {
 // supervise runs a call, and ends it if its client stalls or loses its role, or if
 // it is endless and the server is stopping. Returning is the only way to end a
 // call that is blocked on its stream; the handler's goroutine then fails and ends.
-func (m *method) supervise(stream grpc.ServerStream, caller access.Caller) error {
+func (m *method) supervise(stream call, caller access.Caller) error {
 	s, timing := m.service, m.service.opts.timing
-	timed := &timedStream{ServerStream: stream, ctx: context.WithValue(stream.Context(), callerKey{}, caller)}
+	timed := &timedStream{call: stream, ctx: context.WithValue(stream.Context(), callerKey{}, caller)}
 	timed.toReceive, timed.toSend = timing.message, timing.message
 	var draining chan struct{}
 	if m.endless {
@@ -159,15 +162,15 @@ var epoch = time.Now()
 
 // A timedStream notes when the message that it is waiting on is due.
 type timedStream struct {
-	grpc.ServerStream
+	call
 	ctx               context.Context
 	toReceive, toSend time.Duration // 0 for no limit
 	due               atomic.Int64  // since epoch; 0 when not waiting
 }
 
 func (t *timedStream) Context() context.Context { return t.ctx }
-func (t *timedStream) RecvMsg(m any) error      { return t.within(t.toReceive, t.ServerStream.RecvMsg, m) }
-func (t *timedStream) SendMsg(m any) error      { return t.within(t.toSend, t.ServerStream.SendMsg, m) }
+func (t *timedStream) RecvMsg(m any) error      { return t.within(t.toReceive, t.call.RecvMsg, m) }
+func (t *timedStream) SendMsg(m any) error      { return t.within(t.toSend, t.call.SendMsg, m) }
 
 func (t *timedStream) within(limit time.Duration, transfer func(any) error, m any) error {
 	if limit > 0 {

@@ -129,7 +129,7 @@ func filled[T any](column []T) []T {
 // A codec is gRPC's own, but for a reusedOrder.
 type codec struct{ encoding.CodecV2 }
 
-func newCodec() codec { return codec{encoding.GetCodecV2(protocodec.Name)} }
+var wireCodec = codec{encoding.GetCodecV2(protocodec.Name)}
 
 func (c codec) Unmarshal(data mem.BufferSlice, m any) error {
 	o, ok := m.(*reusedOrder)

@@ -98,6 +98,6 @@ func (m *method) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, invalid("the Content-Type must be application/json"))
 		return
 	}
-	stream := newJSONStream(callContext(r), w, r, m.ClientStreams)
+	stream := newJSONStream(callContext(r), w, r, m)
 	stream.finish(m.serve(stream, true))
 }

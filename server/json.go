@@ -23,6 +23,7 @@ var toJSON = protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: tr
 // JSON values, and the response has one on each line.
 type jsonStream struct {
 	grpc.ServerStream // nil: no handler uses headers or trailers
+	allowance
 
 	ctx       context.Context
 	streaming bool
@@ -30,18 +31,19 @@ type jsonStream struct {
 
 	// Both are held by finish, after which the handler may not touch the exchange.
 	reading, writing sync.Mutex
-	body             *io.LimitedReader
+	body             admittedReader
 	values           *json.Decoder
 	w                http.ResponseWriter
 	sent, finished   bool
 }
 
-func newJSONStream(ctx context.Context, w http.ResponseWriter, r *http.Request, streaming bool) *jsonStream {
-	j := &jsonStream{ctx: ctx, streaming: streaming, w: w, control: http.NewResponseController(w), body: &io.LimitedReader{R: r.Body}}
-	j.values = json.NewDecoder(j.body)
+func newJSONStream(ctx context.Context, w http.ResponseWriter, r *http.Request, m *method) *jsonStream {
+	j := &jsonStream{allowance: m.allowance(), ctx: ctx, streaming: m.ClientStreams, w: w, control: http.NewResponseController(w)}
+	j.body = admittedReader{Reader: r.Body, allowance: &j.allowance}
+	j.values = json.NewDecoder(&j.body)
 	_ = j.control.SetReadDeadline(time.Time{}) // the call is supervised
 	w.Header().Set("Content-Type", "application/json")
-	if streaming {
+	if j.streaming {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		_ = j.control.EnableFullDuplex() // which HTTP/2 always is
 	}
@@ -57,11 +59,12 @@ func (j *jsonStream) RecvMsg(m any) error {
 		return context.Canceled
 	}
 	var value json.RawMessage
-	j.body.N = MaxMessage
+	j.release()
+	j.body.size = 0
 	err := j.values.Decode(&value)
 	switch {
-	case j.body.N == 0:
-		return exhausted("a message is limited to %d MiB", MaxMessage>>20)
+	case j.body.refusal != nil:
+		return j.body.refusal
 	case errors.Is(err, io.EOF) && j.streaming:
 		return io.EOF
 	case errors.Is(err, io.EOF):

@@ -23,7 +23,7 @@ type Local struct {
 }
 
 // Connect starts a service on a store and connects to it. The caller has every
-// role, under the name of the local user, and requests have no limit on their size.
+// role, under the name of the local user, and datasets have no limit on their size.
 // The zero Options train in this process and log nothing; addresses and Access are
 // not used. With a nil store, only Label works.
 func Connect(st *store.Store, opts Options) (*Local, error) {

@@ -10,6 +10,7 @@ import (
 type rule struct {
 	roles   access.Roles
 	lane    *lane // or nil for no limit
+	bulk    bool  // each call in the lane may hold a message of MaxMessage
 	endless bool  // a stream that only its client would end
 }
 
@@ -30,9 +31,9 @@ func (s *service) rules() map[string]rule {
 		"Filter":        {roles: filter}, // takes its lane once it knows whether the order reduces
 		"FilterStream":  {roles: filter, lane: streams, endless: true},
 		"ReportOutcome": {roles: filter, lane: outcomes},
-		"Label":         {roles: research, lane: bulk},
-		"Predict":       {roles: research, lane: bulk},
-		"Train":         {roles: train, lane: training},
+		"Label":         {roles: research, lane: bulk, bulk: true},
+		"Predict":       {roles: research, lane: bulk, bulk: true},
+		"Train":         {roles: train, lane: training, bulk: true},
 
 		"GetVersion":    {roles: access.Any, lane: reads},
 		"ListModels":    {roles: research | train, lane: reads},
@@ -56,8 +57,8 @@ func (s *service) rules() map[string]rule {
 	}
 }
 
-// A lane limits calls in flight. Past the limit it refuses, and never queues. The
-// nil lane has no limit.
+// A lane limits calls, or bytes, in flight. Past the limit it refuses, and never
+// queues. The nil lane has no limit.
 type lane struct {
 	inFlight atomic.Int64
 	limit    int64
@@ -69,16 +70,19 @@ func newLane(what string, limit int) *lane {
 }
 
 // enter takes a place, which the caller gives up with leave.
-func (l *lane) enter() error {
-	if l != nil && l.inFlight.Add(1) > l.limit {
-		l.leave()
+func (l *lane) enter() error { return l.take(1) }
+func (l *lane) leave()       { l.give(1) }
+
+func (l *lane) take(places int64) error {
+	if l != nil && l.inFlight.Add(places) > l.limit {
+		l.give(places)
 		return l.full
 	}
 	return nil
 }
 
-func (l *lane) leave() {
+func (l *lane) give(places int64) {
 	if l != nil {
-		l.inFlight.Add(-1)
+		l.inFlight.Add(-places)
 	}
 }

@@ -41,6 +41,7 @@ type service struct {
 	methods   map[string]*method // by full name
 
 	orders, reducing *lane
+	large            *lane // see allowance
 	shadows          chan shadowOrder
 	windowBytes      atomic.Int64
 	lastOrder        atomic.Int64 // in Unix seconds
@@ -57,6 +58,7 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 	s := &service{
 		opts: opts, log: opts.Log, store: st, guard: guard, halts: newHalts(st), health: health.NewServer(),
 		orders: newLane("Filter calls", opts.MaxOrders), reducing: newLane("reducing orders", opts.MaxOrders),
+		large:   newLane("bytes of large messages", MaxMessage),
 		shadows: make(chan shadowOrder, shadowQueue), draining: make(chan struct{}), methods: map[string]*method{},
 	}
 	if opts.Decisions.Dir != "" {
@@ -71,7 +73,7 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 	s.jobs = train.NewQueue(st, opts.Train, opts.TrainWorkers, opts.TrainQueue, func(job *pb.Job) { s.jobEnded(ctx, job) })
 	s.metrics = newMetrics(s)
 	s.grpc = grpc.NewServer(append([]grpc.ServerOption{
-		grpc.MaxRecvMsgSize(MaxMessage), grpc.MaxHeaderListSize(maxHeader), grpc.ForceServerCodecV2(newCodec()),
+		grpc.MaxRecvMsgSize(MaxMessage), grpc.MaxHeaderListSize(maxHeader), grpc.ForceServerCodecV2(wireCodec),
 		grpc.MaxConcurrentStreams(4096), grpc.NumStreamWorkers(32), grpc.ConnectionTimeout(10 * time.Second),
 		grpc.StaticStreamWindowSize(1 << 20), grpc.StaticConnWindowSize(16 << 20), grpc.ReadBufferSize(64 << 10),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 10 * time.Second}),
