@@ -29,6 +29,9 @@ var workloads = []workload{
 	{"decide", decide}, {"train", train}, {"scale", scale}, {"read", read},
 	{"forest-fit", forestFit}, {"forest-predict", forestPredict}, {"permutation", permutation},
 	{"vsn-train", vsnTrain}, {"vsn-predict", vsnPredict}, {"hmm", baumWelch}, {"trend", trend}, {"barrier", barrier},
+	{"ridge", ridge}, {"lasso", lasso}, {"hmm-discrete", discreteBaumWelch}, {"lstm", lstm},
+	{"tft-train", tftTrain}, {"tft-forecast", tftForecast},
+	{"transformer-train", transformerTrain}, {"transformer-plan", transformerPlan}, {"filter-transformer", filterTransformer},
 }
 
 // A result compares two costs of one case, in seconds unless it has a unit. Where

@@ -2,15 +2,6 @@
 
 The peers get Metagate's own savings: the encoder runs once for a plan, and keys and values are cached. Their inputs
 come standardised, where Metagate's are standardised as it goes.
-
-The matching Go calls are BenchmarkNetwork/fit and BenchmarkNetwork/plan in engine/transformer/transformer_test.go:
-  fitter, _ := transformer.Options{
-      Shape:   transformer.Shape{Bars: 20, Features: 21, Steps: 5, Width: 16, Heads: 2, Layers: 1},
-      Options: nn.Options{Epochs: 1, BatchSize: 64, LearningRate: 0.003},
-  }.Prepare(learn.Data{X: x, Levels: make([]int, 20*21), Y: y}, plans)
-  model, _ := fitter(ctx, learn.Span(0, 4096), nil, seed)
-  model.(*transformer.Model).Plan(make([]transformer.Step, 5), row, nil)
-with x the dumped windows, plans the dumped classes less 1, and y any mix of 0 and 1.
 """
 
 from __future__ import annotations
