@@ -68,9 +68,21 @@ func TestRotationLosesNoLineAndFilesArePrivate(t *testing.T) {
 			t.Error(name, mode)
 		}
 	}
-	defer fixture.Must(Open(Options{Dir: dir, Keep: 2})).Close()
+	defer fixture.Must(Open(Options{Dir: dir, FileSize: 1, Keep: 2})).Close()
 	if kept := fixture.Must(Files(dir)); len(kept) != 2 || kept[0] != files[len(files)-1] {
 		t.Error(kept)
+	}
+}
+
+func TestRestartsDoNotWipeTheLog(t *testing.T) {
+	dir := t.TempDir()
+	for range 5 {
+		log := fixture.Must(Open(Options{Dir: dir, Keep: 2}))
+		fixture.Check(log.Outcome(time.Now(), nil))
+		fixture.Check(log.Close())
+	}
+	if lines := strings.Count(contents(dir), "\n"); lines != 5 {
+		t.Errorf("%d lines are left", lines)
 	}
 }
 

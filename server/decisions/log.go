@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +33,8 @@ type Options struct {
 	Dir string
 	// FileSize is the size in bytes after which Sync starts a new file. Default 256 MiB.
 	FileSize int64
-	// Keep, if above 0, is how many files to keep. The oldest go first.
+	// Keep, if above 0, is how many files to keep, counting short ones by their size,
+	// so that restarts do not wipe the log. The oldest go first.
 	Keep int
 }
 
@@ -131,9 +133,15 @@ func (l *Log) prune() error {
 		return nil
 	}
 	files, err := Files(l.opts.Dir)
-	for _, name := range files[:max(0, len(files)-l.opts.Keep)] {
-		if name != l.file.Name() { // which is last, unless the clock went back
+	kept := l.opts.FileSize // by the time that the new file is full
+	for _, name := range slices.Backward(files) {
+		info, gone := os.Stat(name)
+		switch {
+		case gone != nil || name == l.file.Name():
+		case kept/l.opts.FileSize >= int64(l.opts.Keep):
 			err = errors.Join(err, os.Remove(name))
+		default:
+			kept += min(info.Size(), l.opts.FileSize)
 		}
 	}
 	return err
