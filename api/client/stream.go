@@ -28,16 +28,19 @@ type Stream struct {
 	client *Client
 	keep   int
 
-	mu      sync.Mutex
+	turn   chan struct{}                      // held to use the call
+	call   pb.ModelService_FilterStreamClient // or nil
+	cancel context.CancelFunc
+
+	mu      sync.Mutex // never held across a call, so that neither bars nor a reducing order wait for one
 	windows map[string]*window
-	call    pb.ModelService_FilterStreamClient // or nil
-	cancel  context.CancelFunc
+	dropped bool // a window has gone, of which the server may have a copy
 }
 
 // Stream returns a stream that keeps so many bars for each symbol: at least the
 // lookback in the contract of any version that it will ask.
 func (c *Client) Stream(lookback int) *Stream {
-	return &Stream{client: c, keep: max(1, lookback), windows: map[string]*window{}, cancel: func() {}}
+	return &Stream{client: c, keep: max(1, lookback), turn: make(chan struct{}, 1), cancel: func() {}, windows: map[string]*window{}}
 }
 
 // Add copies bars into their symbol's window, in place of any in their span of time.
@@ -58,7 +61,7 @@ func (s *Stream) add(symbol string, bars *pb.Bars) error {
 	}
 	if err := w.add(bars, s.keep); err != nil {
 		delete(s.windows, symbol)
-		s.hangUp()
+		s.dropped = true
 		return fmt.Errorf("bars of %q: %w", symbol, err)
 	}
 	return nil
@@ -77,8 +80,12 @@ func (s *Stream) Filter(ctx context.Context, order *pb.FilterRequest) (*pb.Filte
 		if refusal != nil {
 			return nil, refusal
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		select {
+		case s.turn <- struct{}{}:
+			defer func() { <-s.turn }()
+		case <-ctx.Done():
+			return nil, status.FromContextError(ctx.Err()).Err()
+		}
 		for attempt := 1; ; attempt++ {
 			decision, err := s.ask(ctx, symbol, order)
 			if ctx.Err() != nil {
@@ -95,11 +102,18 @@ func (s *Stream) Filter(ctx context.Context, order *pb.FilterRequest) (*pb.Filte
 func (s *Stream) ask(ctx context.Context, symbol string, order *pb.FilterRequest) (*pb.FilterResponse, error) {
 	order = slice(order, 0, 0) // a shallow copy, since an order has no columns
 	order.Symbol, order.Bars = symbol, nil
+	s.mu.Lock()
+	if s.dropped {
+		s.hangUp()
+	}
 	w := s.windows[symbol]
 	if w != nil {
 		order.Bars = w.take()
 	}
+	s.mu.Unlock()
 	reply, err := s.exchange(ctx, order)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err != nil {
 		s.hangUp()
 		return nil, err
@@ -140,10 +154,11 @@ func (s *Stream) exchange(ctx context.Context, order *pb.FilterRequest) (reply *
 	return s.call.Recv()
 }
 
-// hangUp ends the call, and with it the server's copy of every window.
+// hangUp ends the call, and with it the server's copy of every window. The caller
+// holds turn and mu.
 func (s *Stream) hangUp() {
 	s.cancel()
-	s.call = nil
+	s.call, s.dropped = nil, false
 	for _, w := range s.windows {
 		w.forget()
 	}
@@ -151,6 +166,8 @@ func (s *Stream) hangUp() {
 
 // Close ends the call and drops the bars.
 func (s *Stream) Close() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hangUp()

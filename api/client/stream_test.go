@@ -3,10 +3,15 @@ package client
 import (
 	"context"
 	"math"
+	"net"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
@@ -71,6 +76,36 @@ func TestAStreamRecoversFromBadBarsAndMissedDeadlines(t *testing.T) {
 		cancel()
 		check(s.Add(Slice(market, 1001+2*i, 1002+2*i)))
 		agree(t, c, s, 1002+2*i)
+	}
+}
+
+func TestAHungOrderHoldsUpNoOther(t *testing.T) {
+	silent := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer silent.Close()
+	s := dial(t, silent.Addr().String(), Options{}).Stream(lookback)
+	defer s.Close()
+	var hung sync.WaitGroup
+	defer hung.Wait()
+	forever, release := context.WithTimeout(t.Context(), time.Hour)
+	defer release()
+	hung.Go(func() {
+		if _, err := s.Filter(forever, orderAt(1000, lookback)); status.Code(err) != codes.Canceled {
+			t.Errorf("it ended before the others did, with %v", err)
+		}
+	})
+	for len(s.turn) == 0 {
+		runtime.Gosched()
+	}
+
+	exit := orderAt(1001, 1)
+	exit.Intent = pb.Intent_INTENT_REDUCE
+	if d, err := s.Filter(t.Context(), exit); !d.GetApproved() {
+		t.Error(d, err)
+	}
+	brief, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if d, err := s.Filter(brief, orderAt(1002, 1)); status.Code(err) != codes.DeadlineExceeded {
+		t.Error(d, err)
 	}
 }
 
