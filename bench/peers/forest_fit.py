@@ -87,7 +87,8 @@ def fit_xgboost(x: Array, y: Array, bins: int) -> Scorer:
     return xgboost.train(params, data, 1).inplace_predict
 
 
-PEERS: dict[str, Callable[[Array, Array], Scorer]] = {"scikit-learn": fit_sklearn} | {
+PEERS: dict[str, Callable[[Array, Array], Scorer]] = {"scikit-learn": fit_sklearn}
+PEERS |= {
     f"{name}-{bins}bins": partial(fit, bins=bins)
     for name, fit in (
         ("intelex", fit_intelex),

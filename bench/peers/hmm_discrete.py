@@ -47,7 +47,7 @@ def main() -> None:
     if args.dump:
         return common.dump(args.dump, "hmm_discrete", x=x, **{f"start_{k}": v for k, v in START.items()})
     for peer in args.peers:
-        timing, model = common.measure(lambda peer=peer: fit(x, peer.removeprefix("hmmlearn-")), 3, warmups=0)
+        timing, model = common.measure(lambda: fit(x, peer.removeprefix("hmmlearn-")), 3, warmups=0)
         score = model.score(x.reshape(-1, 1), [LENGTH] * SEQUENCES) / x.size
         common.report("hmm-discrete", peer, timing, log_likelihood_per_row=score)
 

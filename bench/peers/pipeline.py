@@ -161,7 +161,7 @@ def grow(market: Market, rows: np.ndarray) -> RandomForestClassifier:
 
 
 def meta_inputs(market: Market, hmm: GaussianHMM, up: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    side = market.side if up is None else np.where(up > 0.5, 1, -1)
+    side = np.asarray(market.side) if up is None else np.where(up > 0.5, 1, -1)
     confidence = side * market.momentum if up is None else abs(up - 0.5)
     density = table(
         *(multivariate_normal(m, c, True).pdf(market.observed) for m, c in zip(hmm.means_, hmm.covars_, strict=False))

@@ -17,7 +17,7 @@ from common import THREADS, Array
 LEVELS = {"static": (32, 1), "past": (8, 3), "future": (8, 3)}  # the categories of the first input; numeric inputs
 LOOKBACK, HORIZON, WIDTH, BATCH, RATE = 252, 5, 8, 64, 3e-3
 WINDOWS, EPOCHS, SINGLE_WINDOWS = 32 * BATCH, 4, 200
-QUANTILES = np.float32([0.1, 0.5, 0.9])
+QUANTILES = np.array([0.1, 0.5, 0.9], np.float32)
 
 Weights = dict[str, Any]
 Timings = tuple[common.Timing, common.Timing]  # of an epoch, and of one forecast

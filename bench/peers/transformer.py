@@ -98,7 +98,8 @@ class Network:
         return self.decode(y, self.remember("decoder", y), self.encode(x), True)
 
     def plan(self, x: Any) -> Any:
-        bars, token, steps, out = self.encode(x), self.xp.full((1, 1), START), [], []
+        steps: list[Any] = []
+        bars, token, out = self.encode(x), self.xp.full((1, 1), START), []
         for step in range(STEPS):
             y = self.w["tokens"][token] + self.xp.asarray(POSITIONS[step])
             new = self.remember("decoder", y)

@@ -236,7 +236,7 @@ def in_chunks(score: Scorer, numeric: Array, codes: Array, chunk: int) -> Array:
         return np.concatenate([p for part in parts for p in part])
 
 
-TRAINERS = {
+TRAINERS: dict[str, Callable[..., tuple[common.Timing, Scorer]]] = {
     "torch-per-feature": partial(train_torch, batched=False, compiled=False),
     "torch-batched": partial(train_torch, batched=True, compiled=False),
     "torch-compile": partial(train_torch, batched=True, compiled=True),

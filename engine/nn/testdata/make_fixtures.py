@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -69,7 +70,7 @@ def main() -> None:
     x = torch.stack([torch.arange(ROWS) % n if n else torch.randn(ROWS).round(decimals=2) for n in LEVELS], 1)
     y, weight = torch.rand(ROWS).round(), torch.rand(ROWS).round(decimals=2)
     logit, selection = network(x)
-    out = {
+    out: dict[str, Any] = {
         "levels": LEVELS,
         "width": WIDTH,
         "start": flat(*parameters),
