@@ -99,6 +99,9 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	}
 	order.Version = number(v.GetVersion())
 	profile := v.GetVersion().GetProfile()
+	if kind := profile.GetKind(); kind != pb.Kind_KIND_GATE {
+		return fmt.Errorf("%s is a %s model, and only a gate decides orders; use predict", order.Model, words(kind))
+	}
 	// Only the spec says how to read an extra column, and the role filter may not see it.
 	if slices.ContainsFunc(profile.GetContract().GetColumns(), isExtra) {
 		if v, err = c.Registry.GetVersion(ctx, &pb.GetVersionRequest{Model: order.Model, Version: order.Version, IncludeReport: true}); err != nil {

@@ -60,9 +60,8 @@ func (in *input) dataset(spec *pb.Spec, paths []string) (*pb.Dataset, error) {
 	}
 	o := in.options
 	o.Categorical = spec.GetCategorical()
-	o.Extra = slices.DeleteFunc(slices.Concat(spec.GetFeatures(), spec.GetMetaFeatures()), func(name string) bool {
-		return slices.Contains(o.Categorical, name)
-	})
+	named := slices.Concat([]string{spec.GetTarget()}, spec.GetFeatures(), spec.GetMetaFeatures(), spec.GetVolatility().GetKnown())
+	o.Extra = slices.DeleteFunc(named, func(name string) bool { return name == "" || slices.Contains(o.Categorical, name) })
 	data, err := readMain(in, spec, paths, o)
 	if err != nil {
 		return nil, err

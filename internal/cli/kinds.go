@@ -9,22 +9,41 @@ import (
 
 // Each kind of model has a case in each of these functions.
 
-// readMain reads the files that are a command's arguments.
-func readMain(in *input, spec *pb.Spec, paths []string, o table.Options) (*pb.Dataset, error) {
+// readMain reads the files that are a command's arguments, as bars or as rows.
+func readMain(in *input, spec *pb.Spec, paths []string, o table.Options) (data *pb.Dataset, err error) {
+	var asRows bool
 	switch kind := spec.GetKind(); kind {
 	case pb.Kind_KIND_UNSPECIFIED, pb.Kind_KIND_GATE:
-		bars, err := read(in, "", table.ReadBars, paths, o)
-		return &pb.Dataset{Bars: bars}, err
+	case pb.Kind_KIND_VOLATILITY: // A static column may hold numbers or text.
+		asRows, o.AllExtra = spec.GetTarget() != "", len(spec.GetVolatility().GetStatic()) > 0
+	case pb.Kind_KIND_FACTOR:
+		asRows = len(in.factors) == 0
+		o.AllExtra = asRows && len(spec.GetFeatures()) == 0
+	case pb.Kind_KIND_SENTIMENT:
+		asRows = true
 	default:
 		return nil, unknownKind(kind)
 	}
+	if data = new(pb.Dataset); asRows {
+		data.Rows, err = read(in, "", table.ReadRows, paths, o)
+	} else {
+		data.Bars, err = read(in, "", table.ReadBars, paths, o)
+	}
+	return data, err
 }
 
-// predictions returns a version's answers as a sheet, and notes what to know of them.
-func (a *app) predictions(r *pb.PredictResponse, kind pb.Kind) (*sheet, error) {
+// predictions returns a version's answers about some data as a sheet, and notes what
+// to know of them.
+func (a *app) predictions(r *pb.PredictResponse, kind pb.Kind, data *pb.Dataset) (*sheet, error) {
 	switch result := r.GetResult().(type) {
 	case *pb.PredictResponse_Gate:
 		return a.decisions(result.Gate), nil
+	case *pb.PredictResponse_Volatility:
+		return a.forecasts(result.Volatility), nil
+	case *pb.PredictResponse_Factor:
+		return factorSheet(result.Factor), nil
+	case *pb.PredictResponse_Sentiment:
+		return sentimentSheet(result.Sentiment, data.GetRows()), nil
 	default:
 		return nil, unknownKind(kind)
 	}
@@ -35,6 +54,12 @@ func evidence(report *pb.Report, spec *pb.Spec) []string {
 	switch details := report.GetDetails().(type) {
 	case *pb.Report_Gate:
 		return gateEvidence(details.Gate, spec)
+	case *pb.Report_Volatility:
+		return volatilityEvidence(details.Volatility)
+	case *pb.Report_Factor:
+		return loadingLines("term", details.Factor.GetAlpha(), details.Factor.GetLoadings())
+	case *pb.Report_Sentiment:
+		return sentimentEvidence(details.Sentiment)
 	default:
 		return nil
 	}

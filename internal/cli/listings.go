@@ -149,7 +149,7 @@ func versionLines(v *pb.Version) []string {
 	addIf(data.GetEndTime() != nil, "Data", "%s to %s", when(data.GetStartTime().AsTime()), when(data.GetEndTime().AsTime()))
 	addIf(c.GetLookback() > 0, "Lookback", "%s of %s", count(int(c.GetLookback()), "bar"), duration(c.GetInterval()))
 	addIf(c.GetMaxBarAge() != nil, "Stale after", "%s", duration(c.GetMaxBarAge()))
-	addIf(len(c.GetColumns()) > 0, "Also needs", "%s", strings.Join(c.GetColumns(), ", "))
+	addIf(len(c.GetColumns()) > 0, "Needs", "%s", strings.Join(c.GetColumns(), ", "))
 	addIf(c.GetOwnSide(), "Side", "the caller's")
 	addIf(len(c.GetSymbols()) > 0, "Symbols", "%s", some(c.GetSymbols()))
 	return lines

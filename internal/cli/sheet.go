@@ -56,6 +56,14 @@ func at[T any](column []T, i int) any {
 	return column[i]
 }
 
+// timeAt is at for a column of times.
+func timeAt(times []int64, i int) any {
+	if i >= len(times) {
+		return nil
+	}
+	return instant(times[i])
+}
+
 // only returns a cell if it is known.
 func only[T any](known bool, cell T) any {
 	if !known {

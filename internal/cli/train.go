@@ -23,7 +23,10 @@ func (a *app) train() *cobra.Command {
 		Long: `Train a model, judge it on data that it has not seen, and store it as a new version.
 The version goes live, as production, only if it earns that.` + filesHelp,
 		Example: `  metagate train eurusd.csv --model eurusd --cost-bps 1
-  metagate train bars/ --trades trades.csv --model mine --set meta_features=spread,vix`,
+  metagate train bars/ --trades trades.csv --model mine --set meta_features=spread,vix
+  metagate train realized.csv --model vol --set kind=volatility --set target=rv
+  metagate train aapl.csv --factors french.csv --model aapl --set kind=factor
+  metagate train labelled.csv --vectors glove.txt --model news --set kind=sentiment`,
 		Args: needFiles,
 	}
 	var (
@@ -54,7 +57,7 @@ The version goes live, as production, only if it earns that.` + filesHelp,
 			return err
 		}
 		if tradesOut != "" {
-			if err := checkOutput(tradesOut, slices.Concat(paths, in.trades, in.headlines, in.factors)...); err != nil {
+			if err := checkOutput(tradesOut, slices.Concat(paths, in.trades, in.headlines, in.factors, in.vectors)...); err != nil {
 				return err
 			}
 		}
@@ -156,33 +159,4 @@ func trainResult(r *pb.TrainResult, spec *pb.Spec) result {
 		}
 	}
 	return result{r, s, slices.Concat(reportLines(r.GetReport(), spec), []string{""}, wrap("", live))}
-}
-
-// reportLines gives the finding, the main figures and the notes.
-func reportLines(report *pb.Report, spec *pb.Spec) []string {
-	lines := slices.Concat(wrap("", report.GetSummary()), []string{""}, evidence(report, spec))
-	if len(report.GetNotes()) > 0 {
-		lines = append(lines, "")
-	}
-	for _, note := range report.GetNotes() {
-		lines = append(lines, wrap("- ", note)...)
-	}
-	return lines
-}
-
-// gateEvidence sets the primary alone beside the trades that the gate approved.
-func gateEvidence(g *pb.GateReport, spec *pb.Spec) []string {
-	s := newSheet("out of sample,trades,paid,mean after costs,annual Sharpe")
-	add := func(name string, p *pb.Performance) {
-		mean := figure(fmt.Sprintf("%.1f bps", 1e4*p.GetMeanReturn()))
-		if spec.GetReturns() == pb.Returns_RETURNS_DIFFERENCE {
-			mean = figure(fmt.Sprintf("%.4g", p.GetMeanReturn()))
-		}
-		traded := p.GetTrades() > 0
-		s.add(name, p.GetTrades(), only(traded, percent(p.GetPrecision())), only(traded, mean),
-			only(traded, figure(fmt.Sprintf("%.2f", p.GetAnnualSharpe()))))
-	}
-	add("primary alone", g.GetUnfiltered())
-	add("with the filter", g.GetFiltered())
-	return s.lines()
 }

@@ -15,9 +15,9 @@ import (
 
 // ReadVectors reads word vectors as GloVe and word2vec write them in text: a word
 // and its numbers on each line, perhaps under a line with their count and length.
-// A word keeps its first vector.
+// They are always UTF-8, and a word keeps its first vector.
 func ReadVectors(paths []string, o Options) (*pb.WordVectors, string, error) {
-	r, err := newReader(o)
+	r, err := newReader(Options{Stdin: o.Stdin})
 	if err != nil {
 		return nil, "", err
 	}
@@ -82,7 +82,7 @@ func (v *vectorReader) add(cells [][]byte) error {
 	}
 	word := string(bytes.Join(cells[:start], []byte(" ")))
 	if !utf8.ValidString(word) {
-		return fmt.Errorf("%s cannot be read: %w", quote(cells[0]), errEncoding)
+		return fmt.Errorf("%s is not UTF-8; vectors must be in text, not binary", quote(cells[0]))
 	}
 	if v.seen[word] {
 		v.drop("repeated word", 1)

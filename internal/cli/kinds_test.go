@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/metagate/metagate/internal/sim"
+)
+
+// lines returns a header and n rows.
+func lines(header string, n int, row func(i int) string) string {
+	all := []string{header}
+	for i := range n {
+		all = append(all, row(i))
+	}
+	return strings.Join(all, "\n") + "\n"
+}
+
+func day(i int) string { return sim.Start.AddDate(0, 0, i).Format("20060102") }
+
+func value(cell string) float64 { return must(strconv.ParseFloat(cell, 64)) }
+
+func TestVolatilityOfRows(t *testing.T) {
+	d, rng := newDesk(t), rand.New(rand.NewPCG(1, 1))
+	row := func(i int) string {
+		variance, event := fmt.Sprint(math.Exp(-9+0.3*rng.NormFloat64())), i/2%7/6
+		if i/2 >= 300-2 { // These give the known inputs of the last forecast.
+			variance = ""
+		}
+		return fmt.Sprintf("%s,%s,%v,%v,%d", day(i/2), []string{"A,Europe", "B,Asia"}[i%2], variance, rng.Float64(), event)
+	}
+	const header = "date,symbol,region,RV,flow,event"
+	write("rv.csv", lines(header, 600, row))
+	write("short.csv", lines(header, 1, func(int) string { return day(0) + ",C,Asia,,0,0" }))
+	write("spec.yaml", "{kind: volatility, target: rv, features: [flow], volatility: {lookback: 10, horizon: 2, epochs: 1, static: [region], known: [event]}, categorical: [event]}")
+	d.ok("train rv.csv -m v --spec spec.yaml", "quantile loss  below P10", "\nTFT ", "\nHAR ")
+	d.ok("predict rv.csv short.csv -m v", "are in sample", "Left out 1 symbol for want of a full lookback: C.")
+
+	rows := d.rows("predict rv.csv -m v", "time,symbol,step,p10,p50,p90,in_sample\n")
+	if want := 2 * 2 * (300 - 9 - 2); len(rows) != want {
+		t.Fatalf("%d rows, want %d", len(rows), want)
+	}
+	if r := rows[1]; r["time"] != "2015-01-10T00:00:00Z" || r["symbol"] != "A" || r["step"] != "2" || value(r["p10"]) > math.Exp(-9) || value(r["p90"]) < math.Exp(-9) {
+		t.Error(r)
+	}
+	d.exits(exitFailure, "filter bars.csv -m v", "a volatility model")
+	d.ok("report -m v --out r.html")
+}
+
+func TestVolatilityOfBars(t *testing.T) {
+	d := newDesk(t)
+	d.ok("train bars.csv -m v --set kind=volatility --set volatility.model=har --set volatility.lookback=20", "from its range")
+	if rows := d.rows("predict bars.csv -m v", "time,symbol,step"); len(rows) != 5*(2000-20) || rows[len(rows)-1]["time"] != barTime(1999) {
+		t.Errorf("%d rows, from %v", len(rows), rows[0])
+	}
+}
+
+func TestFactorModelOfATable(t *testing.T) {
+	d := newDesk(t)
+	write("rows.csv", lines("y,a,b,remark", 200, func(i int) string { return fmt.Sprintf("%d,%d,%d,none so far", 1+2*(i%7)-i%5, i%7, i%5) }))
+	write("new.csv", "b,a\n1,10\n1,\n")
+	for _, features := range []string{"", " --set features=a,b"} {
+		d.ok("train rows.csv -m f --set kind=factor --set target=y --set factor.method=least_squares"+features, "Newey-West", " 2.000 ", "is now live")
+		if rows := d.rows("predict new.csv -m f", "time,symbol,prediction\n"); math.Abs(value(rows[0]["prediction"])-20) > 1e-9 || rows[1]["prediction"] != "" {
+			t.Error(rows)
+		}
+	}
+}
+
+func TestFactorModelOfAnAssetReadsFrenchsFile(t *testing.T) {
+	d, price := newDesk(t), 100.0
+	premium := func(i int) float64 { return float64(i%9-4) / 4 } // in percent
+	write("french.CSV", lines("This file was created by CMPT_ME_BEME_RETS_DAILY using the 202210 CRSP database.\r\n\r\n,Mkt-RF,RF\r", 200, func(i int) string {
+		return fmt.Sprintf("%s,%8.2f,%8.3f\r", day(i), premium(i), 0.01)
+	})+"\r\nCopyright 2022\r\n")
+	write("asset.csv", lines("date,close", 200, func(i int) string {
+		price *= 1 + (0.01+1.5*premium(i))/100
+		return fmt.Sprintf("%s,%v", day(i), price)
+	}))
+	d.ok("train asset.csv --factors french.CSV -m f --set kind=factor", "Mkt-RF", " 1.500 ")
+	for _, files := range []string{"asset.csv --factors french.CSV", "french.CSV"} {
+		if rows := d.rows("predict -m f "+files, "time"); rows[8]["time"] != "2015-01-09T00:00:00Z" || math.Abs(value(rows[8]["prediction"])-0.015) > 1e-9 {
+			t.Errorf("%s: %v", files, rows[8])
+		}
+	}
+}
+
+func TestSentimentReadsPhraseBanksFormAndVectors(t *testing.T) {
+	d := newDesk(t)
+	write("bank.txt", lines("", 150, func(i int) string {
+		return fmt.Sprintf("Caf\xe9 %c%c , the firm , said profit %s\r", 'a'+i%26, 'a'+i/26, []string{"fell .@negative", "held .@neutral", "rose .@positive"}[i%3])
+	}))
+	write("vectors.txt", "fell -1 0\nheld 0 1\nrose 1 0\n")
+	const train = "train bank.txt -m s --set kind=sentiment --set sentiment.epochs=2 --vectors vectors.txt"
+	d.exits(exitFailure, train, "--encoding latin1")
+	d.ok(train+" --encoding latin1", "3 word", "ngrams", "discrete hmm", "gaussian hmm", "lstm", "blend", "is now live")
+
+	write("new.csv", "text\n\"the firm , said profit fell\"\n\"\"\nsaid profit rose\n")
+	rows := d.rows("predict new.csv -m s", "label,negative,neutral,positive,time,symbol,text\n")
+	if len(rows) != 3 || rows[0]["label"] != "negative" || value(rows[2]["positive"]) < 0.5 || rows[2]["text"] != "said profit rose" {
+		t.Error(rows)
+	}
+	d.exits(exitFailure, "predict bars.csv -m s", `"text"`)
+}
+
+func TestATransformersPlanFollowsTheDecision(t *testing.T) {
+	d := newDesk(t)
+	d.ok("train bars.csv -m m"+quick+" --set primary=transformer --set transformer.bars=3 --set transformer.steps=2 --set transformer.epochs=1 --set forest.trees=5",
+		"whole plans right")
+	if text := d.ok("predict bars.csv -m m", "plans_position_2\n").stdout; strings.Contains(text, "long_probability") {
+		t.Error(text)
+	}
+	for _, row := range d.rows("predict bars.csv -m m", decisionHeader+",reason,trade_id,plans_position_1,plans_position_2,plans_long_probability_1,") {
+		p := map[string]float64{"1": value(row["plans_long_probability_2"]), "-1": value(row["plans_short_probability_2"]), "0": value(row["plans_neutral_probability_2"])}
+		if math.Abs(p["1"]+p["-1"]+p["0"]-1) > 1e-5 || p[row["plans_position_2"]] != max(p["1"], p["-1"], p["0"]) {
+			t.Fatal(row)
+		}
+	}
+}
