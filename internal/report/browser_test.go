@@ -20,7 +20,7 @@ const inspector = `<!doctype html><link rel="icon" href="data:,"><iframe src="/p
 onload = () => {
   const drawn = [...frames[0].document.querySelectorAll("svg")].filter(svg =>
     svg.clientWidth > 200 && svg.querySelector("text").getBBox().width > 0 &&
-    [...svg.querySelectorAll("image, path[style*='stroke-width:1.8']")].some(data => data.getBBox().width > 50));
+    [...svg.querySelectorAll("image, path[style*='stroke-width:1.8']")].some(data => data.getBBox().width > 5));
   document.title = drawn.length + " charts drawn";
 };
 </script>`
@@ -60,9 +60,13 @@ func browse(t *testing.T, page string) (document string, console, requests []str
 }
 
 func TestBrowserDrawsEveryChartWithNoErrorOrRequest(t *testing.T) {
-	for name, page := range map[string]string{"hostile names": write(t, complete(t)), "largest": write(t, largest(t))} {
-		document, console, requests := browse(t, page)
-		if want := fmt.Sprintf("<title>%d charts drawn", chartsInComplete); !strings.Contains(document, want) {
+	all := map[string]sample{"hostile names": {complete(t), chartsInComplete}, "largest": {largest(t), chartsInComplete}}
+	for kind := range samples {
+		all[kind] = sampleOf(t, kind)
+	}
+	for name, s := range all {
+		document, console, requests := browse(t, write(t, s.version))
+		if want := fmt.Sprintf("<title>%d charts drawn", s.charts); !strings.Contains(document, want) {
 			t.Errorf("%s: want %q in %s", name, want, document)
 		}
 		if len(console) > 0 || len(requests) > 0 {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"html/template"
 	"image/color"
+	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -20,6 +22,7 @@ type colour uint32
 // The colours stay apart for readers who confuse red and green.
 const (
 	blue   colour = 0x1f62b5
+	pale   colour = 0xc9dbf1
 	orange colour = 0xe08a1e
 	teal   colour = 0x1a9c8c
 	red    colour = 0xc23b33
@@ -71,6 +74,13 @@ func newTimeChart(y string) *chart {
 	return c
 }
 
+// newCountChart returns a low chart whose x is a whole number.
+func newCountChart(x, y string) *chart {
+	c := newChart(x, y)
+	c.X.Tick.Marker, c.height = plot.TickerFunc(wholeTicks), 200
+	return c
+}
+
 // points pairs coordinates, and skips those that are not finite.
 func points[X, Y int64 | float32 | float64](x []X, y []Y) (xy plotter.XYs) {
 	for i := range min(len(x), len(y)) {
@@ -81,6 +91,20 @@ func points[X, Y int64 | float32 | float64](x []X, y []Y) (xy plotter.XYs) {
 	return xy
 }
 
+// numbered pairs values with their places, counted from first.
+func numbered[Y float32 | float64](first int64, y []Y) plotter.XYs {
+	x := make([]int64, len(y))
+	for i := range x {
+		x[i] = first + int64(i)
+	}
+	return points(x, y)
+}
+
+// logs returns the coordinates of values on an axis of powerTicks.
+func logs[V float32 | float64](values []V) []float64 {
+	return each(values, func(v V) float64 { return math.Log10(float64(v)) })
+}
+
 func (c *chart) line(name string, hue colour, xy plotter.XYs) {
 	c.series(key{name, "line", hue}, xy, &plotter.Line{XYs: xy, LineStyle: draw.LineStyle{Color: hue, Width: 1.8}})
 }
@@ -88,6 +112,18 @@ func (c *chart) line(name string, hue colour, xy plotter.XYs) {
 func (c *chart) dots(name string, hue colour, radius vg.Length, xy plotter.XYs) {
 	glyph := draw.GlyphStyle{Color: hue, Radius: radius, Shape: draw.CircleGlyph{}}
 	c.series(key{name, "dot", hue}, xy, &plotter.Scatter{XYs: xy, GlyphStyle: glyph})
+}
+
+func (c *chart) dottedLine(name string, hue colour, xy plotter.XYs) {
+	c.line(name, hue, xy)
+	c.dots("", hue, 2.5, xy)
+}
+
+// band fills the space between two lines.
+func (c *chart) band(name string, hue colour, low, high plotter.XYs) {
+	slices.Reverse(high)
+	outline := slices.Concat(low, high)
+	c.series(key{name, "dot", hue}, outline, &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: hue})
 }
 
 func (c *chart) series(k key, xy plotter.XYs, p plot.Plotter) {

@@ -16,7 +16,8 @@ func classification(title, lead string, c *pb.Classification, o outcomes) sectio
 	if positives == 0 || negatives == 0 {
 		return section{}
 	}
-	share := func(n int32) float64 { return float64(n) / float64(positives+negatives) }
+	all := positives + negatives
+	baseRate := float64(positives) / float64(all)
 
 	square := func(x, y string, curve *pb.Curve) *chart {
 		c := newChart(x, y)
@@ -27,22 +28,18 @@ func classification(title, lead string, c *pb.Classification, o outcomes) sectio
 	roc := square("false positive rate", "true positive rate", c.GetRoc())
 	roc.guide("", grey, 0, 0, 1, 1)
 	precision := square("recall", "precision", c.GetPrecisionRecall())
-	precision.across("", grey, share(positives))
+	precision.across("", grey, baseRate)
 	calibration := square("predicted probability", "observed share", c.GetCalibration())
 	calibration.dots("", blue, 2.5, points(c.GetCalibration().GetX(), c.GetCalibration().GetY()))
 	calibration.guide("", grey, 0, 0, 1, 1)
 
-	// Right answers are shaded blue, and wrong ones red.
-	tile := func(n int32, sign float64) cell {
-		return cell{Text: fmt.Sprintf("%s (%s)", count(n), percent(share(n))), Class: "tile", Shade: sign * share(n)}
-	}
 	confusion := newTable("", o.wasYes, o.wasNo)
-	confusion.add(text(o.saidYes), tile(m.GetTruePositive(), 1), tile(m.GetFalsePositive(), -1))
-	confusion.add(text(o.saidNo), tile(m.GetFalseNegative(), -1), tile(m.GetTrueNegative(), 1))
+	confusion.add(text(o.saidYes), tile(m.GetTruePositive(), all, true), tile(m.GetFalsePositive(), all, false))
+	confusion.add(text(o.saidNo), tile(m.GetFalseNegative(), all, false), tile(m.GetTrueNegative(), all, true))
 
 	scores := newTable()
 	scores.fact("ROC-AUC", fmt.Sprintf("%.3f (%.3f in training)", c.GetRocAuc(), c.GetTrainingRocAuc()))
-	scores.fact("Average precision", fmt.Sprintf("%.3f (%.3f by chance)", c.GetPrAuc(), share(positives)))
+	scores.fact("Average precision", fmt.Sprintf("%.3f (%.3f by chance)", c.GetPrAuc(), baseRate))
 	scores.fact("Log loss", fixed(c.GetLogLoss(), 4))
 	scores.fact("Accuracy", percent(c.GetAccuracy()))
 
@@ -52,4 +49,14 @@ func classification(title, lead string, c *pb.Classification, o outcomes) sectio
 		calibration.figure(third, "Calibration", "On the diagonal, what it calls 60% likely happens 60% of the time. The outer dots rest on few rows."),
 		confusion.figure(half, "Confusion matrix", "Rows are what it said, and columns what happened. Blue is right and red is wrong."),
 		scores.figure(half, "Scores", "A guess has a ROC-AUC of 0.5, and a coin a log loss of 0.6931; a lower loss is better."))
+}
+
+// tile is a count in a confusion matrix. Right answers are shaded blue, and wrong ones red.
+func tile(n, all int32, right bool) cell {
+	share := float64(n) / float64(all)
+	c := cell{Text: fmt.Sprintf("%s (%s)", count(n), percent(share)), Class: "tile", Shade: share}
+	if !right {
+		c.Shade = -share
+	}
+	return c
 }

@@ -3,11 +3,13 @@ package report
 import (
 	"fmt"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
+
+// fittedLast leads the section on a stored model's own fit.
+const fittedLast = "It was fitted last, to the whole history, so nothing here is out of sample."
 
 // regimeColours run from the calmest regime.
 var regimeColours = []colour{blue, orange, red, teal, 0x8a56c2, 0x8c6239, 0xe377c2, ink}
@@ -33,31 +35,17 @@ func regimePath(path *pb.RegimePath) figure {
 }
 
 func losses(l *pb.Losses) figure {
-	byEpoch := func(loss []float32) plotter.XYs {
-		epochs := make([]float32, len(loss))
-		for i := range epochs {
-			epochs[i] = float32(i + 1)
-		}
-		return points(epochs, loss)
-	}
-	c := newChart("epoch", "loss")
-	c.X.Tick.Marker, c.height = plot.TickerFunc(wholeTicks), 200
-	c.line("training", grey, byEpoch(l.GetTraining()))
-	c.dots("", grey, 2.5, byEpoch(l.GetTraining()))
-	c.line("validation", blue, byEpoch(l.GetValidation()))
-	c.dots("", blue, 2.5, byEpoch(l.GetValidation()))
+	c := newCountChart("epoch", "loss")
+	c.dottedLine("training", grey, numbered(1, l.GetTraining()))
+	c.dottedLine("validation", blue, numbered(1, l.GetValidation()))
 	c.upright("weights kept", ink, float64(l.GetBestEpoch()))
-	return c.figure(full, "Loss per epoch", "Once the validation loss rises while the training loss falls, the network is learning noise.")
+	return c.figure(full, "Loss per epoch", "Once the validation loss rises while the training loss falls, the model is learning noise.")
 }
 
 func search(trials []*pb.Trial) figure {
 	t := newTable("Settings", "Judged by", "Score")
 	for _, trial := range trials {
-		settings := text(trial.GetSettings())
-		if trial.GetChosen() {
-			settings.Class += " chosen"
-		}
-		t.add(settings, text(trial.GetMeasure()), number(fixed(trial.GetScore(), 4)))
+		t.add(chosenIf(trial.GetChosen(), trial.GetSettings()), text(trial.GetMeasure()), number(fixed(trial.GetScore(), 4)))
 	}
 	return t.figure(full, "Settings tried", "Scored by purged cross-validation inside the fit. The chosen ones are in bold.")
 }

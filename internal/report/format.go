@@ -25,6 +25,15 @@ func fixed(v float64, places int) string {
 	return digits
 }
 
+// significant writes v to four significant digits, with a true minus sign.
+func significant(v float64) string {
+	digits := fmt.Sprintf("%.4g", math.Abs(v))
+	if v < 0 {
+		return "−" + digits
+	}
+	return digits
+}
+
 func percent(share float64) string { return fixed(100*share, 1) + "%" }
 
 // count writes a whole number in groups of three digits.
@@ -53,11 +62,7 @@ func unitsOf(spec *pb.Spec) units {
 // amount writes the return or the cost of one trade.
 func (u units) amount(r float64) string {
 	if u.ofPrice {
-		sign := ""
-		if r < 0 {
-			sign = "−"
-		}
-		return fmt.Sprintf("%s%.4g price units", sign, math.Abs(r))
+		return significant(r) + " price units"
 	}
 	return fixed(r*1e4, 1) + " bps"
 }

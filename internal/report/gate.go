@@ -23,9 +23,9 @@ func (g gate) headlines() []headline {
 	approved, all := g.results(g.GetFiltered()), g.results(g.GetUnfiltered())
 	return []headline{
 		{"Trades approved", approved.trades, "of " + all.trades + " proposed"},
-		{"Share that paid", approved.paid, all.paid + " with no filter"},
-		{"Mean after costs", approved.mean, all.mean + " with no filter"},
-		{"Annual Sharpe ratio", approved.annual, all.annual + " with no filter"},
+		{"Share that paid", approved.paid, all.paid + " taking every trade"},
+		{"Mean after costs", approved.mean, all.mean + " taking every trade"},
+		{"Annual Sharpe ratio", approved.annual, all.annual + " taking every trade"},
 		{"Break-even cost", g.breakEven(), g.amount(g.charged()) + " charged"},
 	}
 }
@@ -37,18 +37,19 @@ func (g gate) sections() (sections []section) {
 			newSection("Did it make money?",
 				"Every result is after costs, on walk-forward trades: each was decided by a model fitted only to what came before it.",
 				g.equity(), g.comparison(), g.edgeTest(), g.costs()),
+			attribution(g.GetAttribution()),
 			g.thresholds(),
 			newSection("Where did it work?", "", g.breakdowns()...),
 			classification("How good is the meta-model?", "It gives the probability that a proposed trade pays.",
 				g.GetMeta(), outcomes{"Approved", "Refused", "Paid", "Did not pay"}),
 			classification("How good is the primary model?", "It gives the probability of a rising trend, and so picks the side.",
 				g.GetPrimary(), outcomes{"Said rise", "Said fall", "Rose", "Fell"}),
+			plans(g.GetPlan()),
 			importance("What does the meta-model rely on?", g.GetMetaImportance()),
 			importance("What does the primary model rely on?", g.GetPrimaryImportance()),
 		}
 	}
-	return append(sections, newSection("How was the stored model fitted?",
-		"It was fitted last, to the whole history, so nothing here is out of sample.",
+	return append(sections, newSection("How was the stored model fitted?", fittedLast,
 		regimePath(g.GetRegimePath()), losses(g.GetLosses()), search(g.GetSearch())))
 }
 
@@ -86,7 +87,7 @@ func (g gate) equity() figure {
 	if g.ofPrice {
 		c.Y.Label.Text = "gain, in price units"
 	}
-	c.line("no filter", grey, points(e.GetTime(), e.GetUnfiltered()))
+	c.line("taking every trade", grey, points(e.GetTime(), e.GetUnfiltered()))
 	c.line("approved by the gate", blue, points(e.GetTime(), e.GetFiltered()))
 	c.across("", ink, 0)
 	return c.figure(full, "Equity", "The running sum of returns, with the same stake in every trade and no compounding. "+
@@ -100,7 +101,7 @@ func (g gate) comparison() figure {
 		t.add(label, number(r.trades), number(r.paid), number(r.recall), number(r.f1), number(r.mean), number(r.annual),
 			bar(r.sharpe, p.GetSharpe(), p.GetSharpe(), p.GetSharpe()))
 	}
-	add(cell{Text: "this gate: " + g.GetFiltered().GetName(), Class: "text chosen"}, g.GetFiltered())
+	add(chosenIf(true, "this gate: "+g.GetFiltered().GetName()), g.GetFiltered())
 	if g.GetLate() != nil {
 		add(text("this gate, "+g.GetLate().GetName()), g.GetLate())
 	}

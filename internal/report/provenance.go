@@ -34,7 +34,7 @@ func provenance(v *pb.Version, spec *pb.Spec) (section, error) {
 	if err != nil {
 		return section{}, fmt.Errorf("writing the spec: %w", err)
 	}
-	return newSection("What exactly is this version?", "", identity(v), contract(v.GetProfile().GetContract()),
+	return newSection("What exactly is this version?", "", identity(v), contract(v.GetProfile().GetContract(), spec),
 		figure{Width: full, Title: "Spec", Code: settings,
 			Reading: "Every setting, with the defaults filled in. The same spec and data give the same model."}), nil
 }
@@ -48,16 +48,24 @@ func identity(v *pb.Version) figure {
 	} else {
 		t.fact("Not promoted because", p.GetReason())
 	}
-	t.fact("First row", moment(data.GetStartTime()))
-	t.fact("Last row", moment(data.GetEndTime()))
+	if data.GetStartTime() != nil {
+		t.fact("First row", moment(data.GetStartTime()))
+		t.fact("Last row", moment(data.GetEndTime()))
+	}
 	t.fact("Data's fingerprint", data.GetFingerprint())
 	t.fact("File's digest", v.GetDigest())
 	return t.figure(half, "Version and data", "Times are in UTC. The fingerprint is the SHA-256 of the values that training read.")
 }
 
-func contract(c *pb.Contract) figure {
+func contract(c *pb.Contract, spec *pb.Spec) figure {
 	t := newTable()
-	if c.GetLookback() > 0 {
+	switch {
+	case c.GetLookback() == 0:
+		t.fact("Columns", list(c.GetColumns()))
+	case spec.GetKind() == pb.Kind_KIND_VOLATILITY && spec.GetTarget() != "":
+		t.fact("Rows of each symbol", "at least "+count(c.GetLookback()))
+		t.fact("Columns", list(append([]string{"time"}, c.GetColumns()...)))
+	default:
 		t.fact("Closed bars", "at least "+count(c.GetLookback()))
 		t.fact("Columns", list(append([]string{"time", "close"}, c.GetColumns()...)))
 		t.fact("Symbols", cmp.Or(list(c.GetSymbols()), "any"))

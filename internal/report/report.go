@@ -51,15 +51,21 @@ func Write(w io.Writer, v *pb.GetVersionResponse) error {
 		Tone:      verdicts[report.GetVerdict()].tone,
 		Notes:     report.GetNotes(),
 	}
-	if p.Objection != "" && p.Tone == good {
+	if p.Objection != "" && p.Tone != bad {
 		p.Tone = doubtful
 	}
 
+	var e evidence
 	switch details := report.GetDetails().(type) {
 	case *pb.Report_Gate:
-		g := gate{details.Gate, unitsOf(v.GetSpec())}
-		p.Headlines, p.Sections = g.headlines(), g.sections()
-	case nil:
+		e = gate{details.Gate, unitsOf(v.GetSpec())}
+	case *pb.Report_Volatility:
+		e = volatility{details.Volatility}
+	case *pb.Report_Factor:
+		e = factor{details.Factor}
+	case *pb.Report_Sentiment:
+		e = sentiment{details.Sentiment}
+	default:
 		return errors.New("the report is of a kind that this release does not know")
 	}
 
@@ -67,8 +73,14 @@ func Write(w io.Writer, v *pb.GetVersionResponse) error {
 	if err != nil {
 		return err
 	}
-	p.Sections = append(p.Sections, record)
+	p.Headlines, p.Sections = e.headlines(), append(e.sections(), record)
 	return layout.Execute(w, p)
+}
+
+// evidence is the part of a page that depends on the kind of model.
+type evidence interface {
+	headlines() []headline
+	sections() []section
 }
 
 // A page is what page.html shows.

@@ -82,7 +82,7 @@ func TestComparisonSaysWhoWon(t *testing.T) {
 	}{
 		{0.3, 0.1, 0.2, "at least as well as every simpler choice Trades"},
 		{0.1, 0.1, 0.2, "“logistic regression”, did better than this gate Trades"},
-		{-0.3, -0.1, -0.2, "“no filter”, did better than this gate, and none made money"},
+		{-0.3, -0.1, -0.2, "“taking every trade”, did better than this gate, and none made money"},
 	} {
 		v := complete(t)
 		g := v.GetReport().GetGate()

@@ -17,7 +17,11 @@ import (
 )
 
 func train(spec *pb.Spec, bars ...*pb.Bars) (*pb.GetVersionResponse, error) {
-	trained, err := engine.Train(context.Background(), spec, &pb.Dataset{Bars: bars}, engine.TrainOptions{Tries: 1})
+	return trainOn(spec, &pb.Dataset{Bars: bars})
+}
+
+func trainOn(spec *pb.Spec, data *pb.Dataset) (*pb.GetVersionResponse, error) {
+	trained, err := engine.Train(context.Background(), spec, data, engine.TrainOptions{Tries: 1})
 	if err != nil {
 		return nil, err
 	}

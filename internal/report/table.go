@@ -22,6 +22,15 @@ func text(s string) cell   { return cell{Text: s, Class: "text", blank: s == ""}
 func name(s string) cell   { return text(clip(s, longestName)) }
 func number(s string) cell { return cell{Text: s, blank: s == none} }
 
+// chosenIf returns a text that may put its row in bold.
+func chosenIf(chosen bool, s string) cell {
+	c := text(s)
+	if chosen {
+		c.Class += " chosen"
+	}
+	return c
+}
+
 // bar returns a cell that draws a value and its interval, on its column's scale.
 func bar(label string, value, low, high float64) cell {
 	c := cell{Text: label, Bar: &extent{min(0, value), max(0, value), low, high}, blank: low == 0 && high == 0}

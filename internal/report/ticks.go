@@ -33,6 +33,28 @@ func wholeTicks(low, high float64) []plot.Tick {
 	return slices.DeleteFunc(ticks, func(t plot.Tick) bool { return t.Value > high })
 }
 
+// powerTicks marks an axis of logarithms to base 10 with the numbers that they stand for.
+func powerTicks(low, high float64) []plot.Tick {
+	ticks := wholeTicks(low, high)
+	if len(ticks) < 2 {
+		ticks = roundTicks(low, high)
+	}
+	return each(ticks, func(t plot.Tick) plot.Tick {
+		return plot.Tick{Value: t.Value, Label: significant(math.Pow(10, t.Value))}
+	})
+}
+
+// sparseCalendarTicks is calendarTicks with room for its labels in half a page.
+func sparseCalendarTicks(low, high float64) []plot.Tick {
+	ticks := calendarTicks(low, high)
+	for i := range ticks {
+		if i%(len(ticks)/6+1) != 0 {
+			ticks[i].Label = ""
+		}
+	}
+	return ticks
+}
+
 // calendarTicks marks round times in UTC, on an axis of Unix nanoseconds.
 func calendarTicks(low, high float64) (ticks []plot.Tick) {
 	const day = 24 * time.Hour
