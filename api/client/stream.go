@@ -103,26 +103,23 @@ func (s *Stream) ask(ctx context.Context, symbol string, order *pb.FilterRequest
 	order = slice(order, 0, 0) // a shallow copy, since an order has no columns
 	order.Symbol, order.Bars = symbol, nil
 	s.mu.Lock()
-	if s.dropped {
+	w := s.windows[symbol]
+	if s.dropped || w != nil && w.skips() {
 		s.hangUp()
 	}
-	w := s.windows[symbol]
 	if w != nil {
 		order.Bars = w.take()
 	}
 	s.mu.Unlock()
 	reply, err := s.exchange(ctx, order)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err != nil {
+	if fault := reply.GetError(); err == nil && fault != nil {
+		err = status.Error(cmp.Or(codes.Code(fault.GetCode()), codes.Unknown), fault.GetMessage())
+	}
+	if err != nil { // after which nobody knows what bars the server has
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.hangUp()
 		return nil, err
-	}
-	if fault := reply.GetError(); fault != nil {
-		if w != nil {
-			w.forget() // the server may have emptied its copy
-		}
-		return nil, status.Error(cmp.Or(codes.Code(fault.GetCode()), codes.Unknown), fault.GetMessage())
 	}
 	return reply.GetDecision(), nil
 }

@@ -109,6 +109,22 @@ func TestAHungOrderHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestALongerLookbackNeverReadsAHistoryWithAHole(t *testing.T) {
+	address, _ := serve(t, withModel(t), server.Options{})
+	c := dial(t, address, Options{})
+	needed := int(must(c.Registry.GetVersion(t.Context(), &pb.GetVersionRequest{Model: "m"})).GetVersion().GetProfile().GetContract().GetLookback())
+	s := c.Stream(needed - 1)
+	defer s.Close()
+	must(c.Registry.Halt(t.Context(), &pb.HaltRequest{Model: "m"})) // so that the server takes bars with no error
+	must(s.Filter(t.Context(), orderAt(1000, 500)))
+	must(c.Registry.Resume(t.Context(), &pb.ResumeRequest{Model: "m"}))
+	for _, end := range []int{1500, 2000} {
+		if d, err := s.Filter(t.Context(), orderAt(end, 500)); status.Code(err) != codes.InvalidArgument {
+			t.Error(end, d, err)
+		}
+	}
+}
+
 func TestRefusedBarsLeaveNoHistoryToJudgeFrom(t *testing.T) {
 	address, _ := serve(t, withModel(t), server.Options{})
 	c := dial(t, address, Options{})

@@ -11,7 +11,7 @@ import (
 // A window is a stream's own copy of one symbol's latest bars.
 type window struct {
 	bars *pb.Bars
-	// unsent is the time from which the server's copy may differ.
+	// unsent is the time from which the server's copy may differ, or the least time if it has none.
 	unsent int64
 }
 
@@ -83,6 +83,10 @@ func (w *window) take() *pb.Bars {
 	w.unsent = math.MaxInt64
 	return Slice(w.bars, from, len(w.bars.Time))
 }
+
+// skips reports whether bars that the server lacks have already left the window. Its
+// copy would then have a hole, which a version with a longer lookback would read.
+func (w *window) skips() bool { return w.unsent != math.MinInt64 && w.unsent < w.bars.Time[0] }
 
 // forget counts every bar as unsent.
 func (w *window) forget() { w.unsent = math.MinInt64 }

@@ -82,15 +82,16 @@ class Stream:
             raise InvalidError(f"the stream has no bars of {order.symbol!r}")
         request = FilterStreamRequest(order=order)
         try:
+            if (window.sent or 0) < 0:  # the server's copy would have a hole, which a longer lookback would read
+                self._hang_up()
             write(request.order.bars, take(window.bars, slice(window.sent, None)))
             self._call = self._call or _Call(self._connection)
             reply = self._call.exchange(request, deadline)
+            if reply.HasField("error"):
+                raise from_code(reply.error.code, reply.error.message)
         except BaseException:
-            self._hang_up()  # or a late reply would be taken for the next order's
+            self._hang_up()  # the server's bars are in doubt, and a late reply would be taken for the next order's
             raise
-        if reply.HasField("error"):
-            window.sent = 0  # the server may have emptied its copy
-            raise from_code(reply.error.code, reply.error.message)
         window.sent = len(window.bars["time"])
         return reply.decision
 
@@ -100,7 +101,7 @@ class Stream:
             self._call.close()
         self._call = None
         for window in self._windows.values():
-            window.sent = 0
+            window.sent = None
 
 
 @dataclass
@@ -108,7 +109,7 @@ class _Window:
     """One symbol's latest bars."""
 
     bars: Table
-    sent: int = 0  # how many of them, from the oldest, the server has
+    sent: int | None = None  # how many the server has, from the oldest; below 0 once unsent ones have been dropped
 
     def add(self, fresh: Table, keep: int) -> None:
         times = self.bars["time"]
@@ -120,8 +121,10 @@ class _Window:
         if _types(fresh) != _types(self.bars):
             raise InvalidError(f"bars: they have the columns {_types(fresh)}, and earlier ones {_types(self.bars)}")
         joined = {k: np.concatenate([held[:start], fresh[k][-keep:], held[end:]]) for k, held in self.bars.items()}
-        dropped = max(0, len(joined["time"]) - keep)
-        self.bars, self.sent = take(joined, slice(dropped, None)), max(0, min(self.sent, start) - dropped)
+        self.bars = take(joined, slice(-keep, None))
+        if self.sent is not None:
+            dropped = max(0, len(times) - (end - start) + len(fresh["time"]) - keep)
+            self.sent = min(self.sent, start) - dropped
 
 
 def _types(table: Table) -> dict[str, str]:

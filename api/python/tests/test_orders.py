@@ -98,6 +98,17 @@ def test_refused_bars_leave_no_history(stream, bars, spoil):
     assert stream.filter("gate", symbol="B", **order)
 
 
+def test_a_longer_lookback_never_reads_a_history_with_a_hole(client, train, bars):
+    with client.stream(train("long", bars).contract.lookback - 1) as stream:
+        client.registry.halt("long")  # so that the server takes bars with no error
+        stream.add(bars[:1000])
+        assert stream.filter("long").reason == "halted"
+        client.registry.resume("long")
+        for end in 1500, 2000:
+            stream.add(bars[end - 500 : end])
+            assert isinstance(stream.filter("long").error, InvalidError)
+
+
 def test_threads_get_their_own_replies(stream, bars):
     stream.add(bars)
     with ThreadPoolExecutor(4) as pool:
