@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from time import monotonic
 from typing import NoReturn, Self, Unpack
 
 import pandas as pd
@@ -44,8 +43,9 @@ class Trained:
 
 
 class Client:
-    """A client of the server at HOST:PORT, which stands for every address that DNS gives. Threads may share it.
+    """A client of a server's replicas. Threads may share it.
 
+    `address` is HOST:PORT, which stands for every address that DNS gives, or several with commas between.
     `token` is a bearer token; without TLS it may go only to a loopback address. `ca` is a PEM file of the authorities
     to trust, and `cert` and `key` are the caller's own, for mutual TLS. Each implies `tls`. `timeout` is the seconds
     that a decision may take.
@@ -139,7 +139,7 @@ class Client:
                 if request.symbol not in found:
                     raise InvalidError(f"the order's symbol, {request.symbol!r}, is not one of the bars' {list(found)}")
                 _inputs.write(request.bars, found[request.symbol])
-            return self._connection.call(request, FilterResponse, deadline - monotonic())
+            return self._connection.filter(request, deadline)
 
         return decide(model, order, self._timeout, ask)
 

@@ -1,21 +1,27 @@
-"""The channel to a server, and calls on it."""
+"""The channels to a server's replicas, and calls on them."""
 
 import ipaddress
+import itertools
 import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
-from metagate._errors import InvalidError, translated
+from metagate._errors import InvalidError, UnavailableError, translated
 from metagate.v1 import model_service_pb2, registry_service_pb2
+from metagate.v1.filter_pb2 import FilterRequest, FilterResponse
 
 File = str | os.PathLike[str]
 Response = TypeVar("Response", bound=Message)
+
+_PROBE_TIMEOUT = 0.5  # seconds
 
 # Each method has a response type of its own, whose name is enough to find it.
 _PATHS = {
@@ -56,50 +62,82 @@ _OPTIONS = {
 
 
 class Connection:
-    """A channel that puts the token on every call."""
+    """A channel to each address, taken in turn. It puts the token on every call."""
 
     def __init__(
         self, address: str, token: str, tls: bool, ca: File | None, cert: File | None, key: File | None
     ) -> None:
-        parts = re.fullmatch(r"\[?([^/,\s]+?)]?:\d+", address)
-        if not parts:
-            raise InvalidError(f"the server's address must be HOST:PORT, not {address!r}")
         if bool(cert) != bool(key):
             raise InvalidError("mutual TLS needs both a certificate and a key")
         if not re.fullmatch(r"[!-~]*", token := token.strip()):
             raise InvalidError("a token is printable ASCII with no spaces")
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
-        local = _is_loopback(parts[1])
-        target, options = f"dns:///{address}", [*_OPTIONS.items(), ("grpc.enable_http_proxy", not local)]
+        credentials = None
         if tls or ca or cert:
             credentials = grpc.ssl_channel_credentials(_read_pem(ca), _read_pem(key), _read_pem(cert))
-            self._channel = grpc.secure_channel(target, credentials, options)
-        elif token and not local:
-            raise InvalidError(f"a token goes to {address} only over TLS")
-        else:
-            self._channel = grpc.insecure_channel(target, options)
+        addresses = [one.strip() for one in address.split(",")]
+        for one in addresses:
+            if not _is_loopback(one) and token and not credentials:
+                raise InvalidError(f"a token goes to {one} only over TLS")
+        self._channels, self._turns = [_dial(one, credentials) for one in addresses], itertools.count()
 
     def call(self, request: Message, response: type[Response], timeout: float | None = None) -> Response:
         """Calls the unary method that gives a type of response."""
-        method = self._channel.unary_unary(_PATHS[response.__name__], _serialize, response.FromString)
+        return self._call_on(self._answering(), request, response, timeout)
+
+    def filter(self, order: FilterRequest, deadline: float) -> FilterResponse:
+        """Calls Filter by a `monotonic` deadline, on each address until one is available."""
+        *others, last = self._in_turn()
+        for channel in others:
+            with suppress(UnavailableError):
+                return self._call_on(channel, order, FilterResponse, deadline - monotonic())
+        return self._call_on(last, order, FilterResponse, deadline - monotonic())
+
+    def open(self, requests: Iterator[Message], response: type[Message]) -> Any:  # noqa: ANN401 - gRPC has no types
+        """Starts a streaming call, which is an iterator of responses with a `cancel` method."""
+        method = self._answering().stream_stream(_PATHS[response.__name__], _serialize, response.FromString)
+        return method(requests, metadata=self._metadata)
+
+    def close(self) -> None:
+        for channel in self._channels:
+            channel.close()
+
+    def _call_on(
+        self, channel: grpc.Channel, request: Message, response: type[Response], timeout: float | None
+    ) -> Response:
+        method = channel.unary_unary(_PATHS[response.__name__], _serialize, response.FromString)
         with translated():
             answer: Response = method(request, timeout=timeout, metadata=self._metadata)
         return answer
 
-    def open(self, requests: Iterator[Message], response: type[Message]) -> Any:  # noqa: ANN401 - gRPC has no types
-        """Starts a streaming call, which is an iterator of responses with a `cancel` method."""
-        method = self._channel.stream_stream(_PATHS[response.__name__], _serialize, response.FromString)
-        return method(requests, metadata=self._metadata)
+    def _in_turn(self) -> list[grpc.Channel]:
+        first = next(self._turns) % len(self._channels)
+        return self._channels[first:] + self._channels[:first]
 
-    def close(self) -> None:
-        self._channel.close()
+    def _answering(self) -> grpc.Channel:
+        """Finds a channel beforehand, for a call that may not be safe to make twice."""
+        *others, last = self._in_turn()
+        for channel in others:
+            with suppress(grpc.RpcError):
+                channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_PROBE_TIMEOUT)
+                return channel
+        return last
+
+
+def _dial(address: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
+    target, options = f"dns:///{address}", [*_OPTIONS.items(), ("grpc.enable_http_proxy", not _is_loopback(address))]
+    return grpc.secure_channel(target, credentials, options) if credentials else grpc.insecure_channel(target, options)
 
 
 def _serialize(message: Message) -> bytes:
     return message.SerializeToString()
 
 
-def _is_loopback(host: str) -> bool:
+def _is_loopback(address: str) -> bool:
+    parts = re.fullmatch(r"\[?([^/\s]+?)]?:\d+", address)
+    if not parts:
+        raise InvalidError(f"the server's address must be HOST:PORT, not {address!r}")
+    host = parts[1]
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -54,6 +54,7 @@ def test_mutual_tls_needs_the_callers_certificate(serve_tls, files):
     [
         ({"address": "http://127.0.0.1:1"}, "HOST:PORT"),
         ({"address": "gate.invalid:1", "token": ADMIN}, "only over TLS"),
+        ({"address": "127.0.0.1:1,gate.invalid:1", "token": ADMIN}, "only over TLS"),
         ({"token": "two words"}, "no spaces"),
         ({"cert": __file__}, "both a certificate and a key"),
         ({"ca": __file__}, "not a PEM file"),

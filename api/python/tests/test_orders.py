@@ -116,6 +116,23 @@ def test_threads_get_their_own_replies(stream, bars):
     assert [(d.order_id, d.error) for d in decisions] == [(str(i), None) for i in range(40)]
 
 
+def test_calls_are_spread_over_a_list_of_replicas_and_go_round_a_dead_one(serve, server, gate, bars):
+    twin, order = serve("--store", server.folder / "metagate-data"), {"time": close_of(bars), "threshold": 0}
+    with metagate.Client(f"{twin.address}, {server.address}", timeout=20) as client, client.stream(256) as stream:
+        assert all(client.filter("gate", bars, **order) for _ in range(4))
+        [log] = (twin.folder / "metagate-decisions").iterdir()
+        assert log.read_text().count("\n") == 2
+
+        stream.add(bars)
+        assert stream.filter("gate", **order)
+        twin.stop()
+        for _ in range(2):
+            assert client.registry.versions("gate")
+        for _ in range(2):
+            assert client.filter("gate", bars, **order)
+            assert stream.filter("gate", **order)
+
+
 def test_an_outage_refuses_orders_but_traps_no_position(serve, bars):
     server, order = serve(), {"time": close_of(bars), "threshold": 0}
     with metagate.Client(server.address, timeout=20) as client, client.stream(256) as stream:
