@@ -11,10 +11,20 @@ import (
 
 // mountReports serves each version's report, under an index of models and versions.
 func (s *service) mountReports(mux *http.ServeMux) {
+	reads := s.methods[pb.RegistryService_GetVersion_FullMethodName].lane
+	page := func(write htmlPage) http.Handler {
+		return s.page(htmlPage(func(w io.Writer, r *http.Request) error {
+			if err := reads.enter(); err != nil {
+				return err
+			}
+			defer reads.leave()
+			return write(w, r)
+		}))
+	}
 	mux.Handle("GET /{$}", http.RedirectHandler("/models/", http.StatusFound))
-	mux.Handle("GET /models/{$}", s.page(htmlPage(s.modelsPage)))
-	mux.Handle("GET /models/{model}/{$}", s.page(htmlPage(s.versionsPage)))
-	mux.Handle("GET /models/{model}/{version}", s.page(htmlPage(s.reportPage)))
+	mux.Handle("GET /models/{$}", page(s.modelsPage))
+	mux.Handle("GET /models/{model}/{$}", page(s.versionsPage))
+	mux.Handle("GET /models/{model}/{version}", page(s.reportPage))
 }
 
 func (s *service) modelsPage(w io.Writer, r *http.Request) error {

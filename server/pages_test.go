@@ -71,3 +71,12 @@ func TestReportPagesNeedTheRoleResearch(t *testing.T) {
 		}
 	}
 }
+
+func TestPagesCountAsRegistryReads(t *testing.T) {
+	r := start(t, fixture.NewStore(t, "m"), Options{})
+	reads := r.service.methods[pb.RegistryService_GetVersion_FullMethodName].lane
+	fixture.Check(reads.take(reads.limit))
+	if code, text := r.web("GET", "/models/m/1", ""); code != 429 {
+		t.Errorf("%d %.100s", code, text)
+	}
+}
