@@ -143,7 +143,7 @@ func wantState(t *testing.T, what string, d *memDisk, allowed ...string) *Store 
 	return s
 }
 
-// countedDisk counts the folders that are synced, each of which stalls other writers on a real disk.
+// countedDisk counts the folders that are synced, which is most of what a commit waits for.
 type countedDisk struct {
 	*memDisk
 	syncs int
