@@ -60,7 +60,7 @@ func (in *input) dataset(spec *pb.Spec, paths []string) (*pb.Dataset, error) {
 	}
 	o := in.options
 	o.Categorical = spec.GetCategorical()
-	named := slices.Concat([]string{spec.GetTarget()}, spec.GetFeatures(), spec.GetMetaFeatures(), spec.GetVolatility().GetKnown())
+	named := slices.Concat([]string{spec.GetTarget()}, spec.GetFeatures(), spec.GetMetaFeatures())
 	o.Extra = slices.DeleteFunc(named, func(name string) bool { return name == "" || slices.Contains(o.Categorical, name) })
 	data, err := readMain(in, spec, paths, o)
 	if err != nil {

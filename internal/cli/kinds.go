@@ -14,8 +14,9 @@ func readMain(in *input, spec *pb.Spec, paths []string, o table.Options) (data *
 	var asRows bool
 	switch kind := spec.GetKind(); kind {
 	case pb.Kind_KIND_UNSPECIFIED, pb.Kind_KIND_GATE:
-	case pb.Kind_KIND_VOLATILITY: // A static column may hold numbers or text.
-		asRows, o.AllExtra = spec.GetTarget() != "", len(spec.GetVolatility().GetStatic()) > 0
+	case pb.Kind_KIND_VOLATILITY: // Static and known columns may hold numbers or text.
+		v := spec.GetVolatility()
+		asRows, o.AllExtra = spec.GetTarget() != "", len(v.GetStatic())+len(v.GetKnown()) > 0
 	case pb.Kind_KIND_FACTOR:
 		asRows = len(in.factors) == 0
 		o.AllExtra = asRows && len(spec.GetFeatures()) == 0

@@ -27,16 +27,16 @@ func value(cell string) float64 { return must(strconv.ParseFloat(cell, 64)) }
 func TestVolatilityOfRows(t *testing.T) {
 	d, rng := newDesk(t), rand.New(rand.NewPCG(1, 1))
 	row := func(i int) string {
-		variance, event := fmt.Sprint(math.Exp(-9+0.3*rng.NormFloat64())), i/2%7/6
+		variance, event := fmt.Sprint(math.Exp(-9+0.3*rng.NormFloat64())), []string{"quiet", "meeting"}[i/2%7/6]
 		if i/2 >= 300-2 { // These give the known inputs of the last forecast.
 			variance = ""
 		}
-		return fmt.Sprintf("%s,%s,%v,%v,%d", day(i/2), []string{"A,Europe", "B,Asia"}[i%2], variance, rng.Float64(), event)
+		return fmt.Sprintf("%s,%s,%s,%v,%s", day(i/2), []string{"A,Europe", "B,Asia"}[i%2], variance, rng.Float64(), event)
 	}
 	const header = "date,symbol,region,RV,flow,event"
 	write("rv.csv", lines(header, 600, row))
-	write("short.csv", lines(header, 1, func(int) string { return day(0) + ",C,Asia,,0,0" }))
-	write("spec.yaml", "{kind: volatility, target: rv, features: [flow], volatility: {lookback: 10, horizon: 2, epochs: 1, static: [region], known: [event]}, categorical: [event]}")
+	write("short.csv", lines(header, 1, func(int) string { return day(0) + ",C,Asia,,0,quiet" }))
+	write("spec.yaml", "{kind: volatility, target: rv, features: [flow], volatility: {lookback: 10, horizon: 2, epochs: 1, static: [region], known: [event]}}")
 	d.ok("train rv.csv -m v --spec spec.yaml", "quantile loss  below P10", "\nTFT ", "\nHAR ")
 	d.ok("predict rv.csv short.csv -m v", "are in sample", "Left out 1 symbol for want of a full lookback: C.")
 
@@ -105,6 +105,12 @@ func TestSentimentReadsPhraseBanksFormAndVectors(t *testing.T) {
 		t.Error(rows)
 	}
 	d.exits(exitFailure, "predict bars.csv -m s", `"text"`)
+}
+
+func TestAGateGivenFactorsShowsItsAlpha(t *testing.T) {
+	d := newDesk(t)
+	write("factors.csv", lines("date,momentum", 100, func(i int) string { return fmt.Sprintf("%s,0.00%d", day(i), i%7) }))
+	d.ok("train bars.csv --factors factors.csv -m m --set threshold.value=0"+quick, "daily gain", "\nalpha ", "\nmomentum ")
 }
 
 func TestATransformersPlanFollowsTheDecision(t *testing.T) {
