@@ -58,7 +58,7 @@ func resolveVolatility(c *specCheck, s *pb.Spec) {
 	setting(c, "volatility.heads", &v.Heads, 1, 1, v.GetWidth())
 	c.require(v.GetWidth()%max(1, v.GetHeads()) == 0, "volatility.heads must divide volatility.width")
 	setting(c, "volatility.epochs", &v.Epochs, 12, 1, 1000)
-	setting(c, "volatility.patience", &v.Patience, 4, 1, 1000)
+	setting(c, "volatility.patience", &v.Patience, 8, 1, 1000)
 	setting(c, "volatility.batch_size", &v.BatchSize, 64, 1, 65536)
 	setting(c, "volatility.learning_rate", &v.LearningRate, 0.003, 1e-9, 1)
 	setting(c, "volatility.dropout", &v.Dropout, 0, 0, 0.9)

@@ -98,7 +98,7 @@ type VolatilitySpec struct {
 	// The most epochs: passes over the training origins, of at most 16,384 each.
 	// Default 12; from 1 to 1,000.
 	Epochs *int32 `protobuf:"varint,8,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
-	// Stop after this many epochs without a lower validation loss. Default 4.
+	// Stop after this many epochs without a lower validation loss. Default 8.
 	Patience *int32 `protobuf:"varint,9,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
 	// Origins in a step. Default 64; from 1 to 65,536.
 	BatchSize *int32 `protobuf:"varint,10,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
