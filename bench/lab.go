@@ -102,9 +102,15 @@ func (l *lab) peers(script string, args ...string) map[string]timing {
 	return timings(l.script(script, args...))
 }
 
-// pinned is peers on one core.
-func (l *lab) pinned(script string, args ...string) map[string]timing {
-	return timings(l.command("taskset", append([]string{"-c", "0"}, l.script(script, args...).Args...)...))
+// fastestTrainer is the fastest of those peers at a script's training workload. The
+// first is JAX, which often trains faster on one core, and so is tried both ways.
+func (l *lab) fastestTrainer(script string, peers ...string) timing {
+	free := l.peers(script, append([]string{"--peers"}, peers...)...)[script+"-train"]
+	pinned := timings(l.command("taskset", append([]string{"-c", "0"}, l.script(script, "--peers", peers[0]).Args...)...))[script+"-train"]
+	if pinned.Seconds < free.Seconds {
+		return pinned
+	}
+	return free
 }
 
 func timings(cmd *exec.Cmd) map[string]timing {
@@ -132,10 +138,10 @@ func (r result) with(format string, args ...any) result {
 // inputs is a folder of arrays that a peer script has written.
 type inputs string
 
-func (l *lab) inputs(script string, args ...string) inputs {
+func (l *lab) inputs(script string) inputs {
 	dir := filepath.Join(l.cache, script)
 	if _, err := os.Stat(dir); err != nil {
-		output(l.script(script, append(args, "--dump", dir+".part")...))
+		output(l.script(script, "--dump", dir+".part"))
 		check(os.Rename(dir+".part", dir))
 	}
 	return inputs(dir)

@@ -137,7 +137,7 @@ func (r result) String() string {
 	if r.Ratio < r.Goal {
 		verdict = "MISSED"
 	}
-	return fmt.Sprintf("%-15s %-22s %9s  %9s %-28s %6.2fx  goal %.3gx %s  %s",
+	return fmt.Sprintf("%-18s %-22s %9s  %9s %-28s %6.2fx  goal %.3gx %s  %s",
 		r.Workload, r.Case, cost(r.Ours), cost(r.Theirs), r.Peer, r.Ratio, r.Goal, verdict, r.Quality)
 }
 

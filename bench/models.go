@@ -98,16 +98,6 @@ func lstm(l *lab) func() []result {
 	}
 }
 
-// fastestTrainer is the fastest peer of a script's workload "train". JAX often trains
-// faster when it is held to one core, so it is tried both ways.
-func (l *lab) fastestTrainer(script string) timing {
-	free, pinned := l.peers(script)[script+"-train"], l.pinned(script, "--peers", "jax")[script+"-train"]
-	if pinned.Seconds < free.Seconds {
-		return pinned
-	}
-	return free
-}
-
 // perWindow returns the seconds that it takes to ask about one window, a different one each time.
 func perWindow(ask func(window int)) float64 {
 	return timed(7, func() {
@@ -140,7 +130,7 @@ func tftTrain(l *lab) func() []result {
 	_, train := tftFitter(l)
 	return func() []result {
 		ours := timed(3, func() { train() })
-		return []result{l.fastestTrainer("tft").against("2,048 windows", ours, 2)}
+		return []result{l.fastestTrainer("tft", "jax", "torch").against("2,048 windows", ours, 2)}
 	}
 }
 
@@ -173,7 +163,7 @@ func transformerTrain(l *lab) func() []result {
 	_, train := transformerFitter(l)
 	return func() []result {
 		ours := timed(7, func() { train() })
-		return []result{l.fastestTrainer("transformer").against("4,096 windows", ours, 2)}
+		return []result{l.fastestTrainer("transformer", "jax", "torch").against("4,096 windows", ours, 2)}
 	}
 }
 

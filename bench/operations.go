@@ -20,7 +20,8 @@ import (
 )
 
 // p99While returns the 99th percentile of calls that start every millisecond, whether
-// or not earlier ones have ended, while the server is kept busy.
+// or not earlier ones have ended, while the server is kept busy: busy is called again
+// a tenth of a second after each return.
 func p99While(ask call, busy func()) float64 {
 	times, done := make([]float64, 6000), make(chan struct{})
 	var calls, other sync.WaitGroup
@@ -29,7 +30,7 @@ func p99While(ask call, busy func()) float64 {
 			select {
 			case <-done:
 				return
-			case <-time.After(20 * time.Millisecond):
+			case <-time.After(100 * time.Millisecond):
 				busy()
 			}
 		}

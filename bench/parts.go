@@ -167,11 +167,7 @@ func vsnTrain(l *lab) func() []result {
 	return func() []result {
 		var model learn.Model
 		ours := timed(3, func() { model = fit(network, train) }) / float64(network.Epochs)
-		peer := l.peers("vsn", "--peers", "jax-train")["vsn-train"]
-		// JAX often trains faster when it is held to one core.
-		if pinned := l.pinned("vsn", "--peers", "jax-train")["vsn-train"]; pinned.Seconds < peer.Seconds {
-			peer = pinned
-		}
+		peer := l.fastestTrainer("vsn", "jax-train")
 		return []result{peer.against("51,200 rows", ours, 2).with("AUC %.4f, peer %.4f", auc(model, test), peer.AUC)}
 	}
 }

@@ -57,7 +57,7 @@ func (c *specCheck) learners(s *pb.Spec) {
 	net := section(&s.Vsn)
 	setting(c, "vsn.width", &net.Width, 8, 2, 256)
 	setting(c, "vsn.epochs", &net.Epochs, 30, 1, 1000)
-	setting(c, "vsn.patience", &net.Patience, 4, 1, 1000)
+	setting(c, "vsn.patience", &net.Patience, 5, 1, 1000)
 	within(c, "vsn.batch_size", 0, 65536, net.GetBatchSize())
 	setting(c, "vsn.learning_rate", &net.LearningRate, 0.01, 1e-9, 1)
 	within(c, "vsn.weight_decay", 0, 1/net.GetLearningRate()/2, net.GetWeightDecay())

@@ -102,7 +102,7 @@ func vsnOf(spec *pb.Spec) learn.Learner {
 	s, o := spec.GetVsn(), vsn.Defaults()
 	o.Width, o.Dropout = int(s.GetWidth()), s.GetDropout()
 	o.Epochs, o.Patience, o.BatchSize = int(s.GetEpochs()), int(s.GetPatience()), int(s.GetBatchSize())
-	o.LearningRate, o.WeightDecay = s.GetLearningRate(), s.GetWeightDecay()
+	o.LearningRate, o.WeightDecay, o.Average = s.GetLearningRate(), s.GetWeightDecay(), 0.999
 	if s.GetOptimizer() == pb.Optimizer_OPTIMIZER_SGD {
 		o.Optimizer = nn.SGD
 	}
@@ -115,11 +115,20 @@ func suitedTo(spec *pb.Spec, l *lesson) *pb.Spec {
 		steps = 40 // in an epoch at least, so that a small table is not learned in a few jumps
 		// Decay forgets a weight that the data does not support in about the steps that
 		// it takes to see every distinct example this many times.
-		passes = 2
+		passes = 3.5
 	)
 	spec = proto.CloneOf(spec)
 	s := spec.GetVsn()
 	s.BatchSize = new(cmp.Or(s.GetBatchSize(), int32(min(max(len(l.Y)/steps, 16), 256))))
 	s.WeightDecay = cmp.Or(s.WeightDecay, new(min(0.01, float64(s.GetBatchSize())/(passes*l.distinct))/max(s.GetLearningRate(), 0.01)))
 	return spec
+}
+
+// refitEpochs is how long a network trains when no rows are left to stop it. The
+// moving average of the weights needs some hundreds of steps to smooth out their
+// noise, so it is longer than the best epoch, if the distinct examples can bear that.
+func refitEpochs(s *pb.VsnSpec, l *lesson, best int32) int32 {
+	const steps, passes = 800, 20
+	rows := min(steps*float64(s.GetBatchSize()), passes*l.distinct)
+	return max(best, min(s.GetEpochs(), int32(rows/float64(min(len(l.Y), vsn.Defaults().EpochRows)))))
 }

@@ -82,7 +82,7 @@ func (f *fitted) fitMeta(ctx context.Context, l *metaLesson, withBaselines bool)
 
 // fitJudge fits a model to the Train rows and judges it on the Test rows. Those are
 // the latest, and too good to waste, so the model is then fitted again to all the
-// rows, from the same seed and for the number of epochs that did best.
+// rows, from the same seed.
 func (f *fitted) fitJudge(ctx context.Context, l *metaLesson, fitter learn.Fitter) (judge, *validation, error) {
 	model, err := fitter(ctx, l.Train, l.Test, f.seed(1))
 	if err != nil {
@@ -92,7 +92,7 @@ func (f *fitted) fitJudge(ctx context.Context, l *metaLesson, fitter learn.Fitte
 	if net, ok := model.(*vsn.Model); ok {
 		held.losses = lossesOf(net.Losses())
 		spec := suitedTo(f.spec, l.lesson)
-		spec.Vsn.Epochs = new(held.losses.GetBestEpoch())
+		spec.Vsn.Epochs = new(refitEpochs(spec.GetVsn(), l.lesson, held.losses.GetBestEpoch()))
 		if fitter, err = vsnOf(spec).Prepare(l.Data); err != nil {
 			return j, nil, err
 		}

@@ -1280,7 +1280,7 @@ type VsnSpec struct {
 	// The most epochs: passes over the training rows, of at most 32,768 rows each.
 	// Default 30; from 1 to 1,000.
 	Epochs *int32 `protobuf:"varint,2,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
-	// Stop after this many epochs without a lower validation loss. Default 4.
+	// Stop after this many epochs without a lower validation loss. Default 5.
 	Patience *int32 `protobuf:"varint,3,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
 	// Rows in a step, at most 65,536. Default: a 40th of the rows, from 16 to 256.
 	BatchSize *int32 `protobuf:"varint,4,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
