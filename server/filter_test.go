@@ -161,6 +161,27 @@ func TestHaltsBySymbol(t *testing.T) {
 	wantError(t, errorOf(r.Halt(ctx, &pb.HaltRequest{Model: "typo"})), codes.NotFound, "typo")
 }
 
+func TestAMistypedHaltHoldsAndFails(t *testing.T) {
+	st, named := fixture.NewStore(t), *fixture.Models()[0]
+	named.Profile = &pb.Profile{Contract: &pb.Contract{Symbols: []string{"A", "B"}}}
+	st.Change(st.Add("m", &named), st.Add("m", fixture.Models()[1]), store.Move("m", store.Production, 1))
+	r := start(t, st, Options{})
+	halt := func(symbols ...string) (*pb.HaltResponse, error) {
+		return r.Halt(t.Context(), &pb.HaltRequest{Model: "m", Symbols: symbols})
+	}
+	wantError(t, errorOf(halt("a", "B")), codes.FailedPrecondition, `in force, but version 1 of model "m" does not know the symbols ["a"]`)
+	r.wantReason("m", halted, symbol("a"))
+	r.wantReason("m", halted, symbol("B"))
+	must(halt("A"))
+
+	log := filepath.Join(st.Dir, "log")
+	fixture.Check(os.Rename(log, log+".away"))
+	fixture.Check(os.WriteFile(log, nil, 0o600))
+	if got := must(halt("b")); got.GetDurable() || !strings.Contains(got.GetStoreError(), `["b"]`) {
+		t.Error(got)
+	}
+}
+
 func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
 	t.Parallel()
 	st, timing := fixture.NewStore(t, "m", "n"), patient()

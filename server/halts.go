@@ -2,14 +2,18 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/server/catalog"
 	"github.com/metagate/metagate/store"
 )
 
@@ -89,7 +93,8 @@ func (h *halts) flush(ctx context.Context) error {
 	return nil
 }
 
-// Halt implements RegistryService.
+// Halt implements RegistryService. A symbol that the model does not know is halted all the
+// same, but the call fails, since the symbol that was meant may still be trading.
 func (s *service) Halt(ctx context.Context, req *pb.HaltRequest) (*pb.HaltResponse, error) {
 	if i := slices.IndexFunc(req.GetSymbols(), func(symbol string) bool { return symbol == "" || tooLong(symbol) }); i >= 0 {
 		return nil, invalid("symbols[%d] is empty or too long", i)
@@ -103,10 +108,35 @@ func (s *service) Halt(ctx context.Context, req *pb.HaltRequest) (*pb.HaltRespon
 	s.halts.change(func(pending []pendingHalt) []pendingHalt { return append(pending, halt) })
 	s.log.Warn("halted", zap.String("model", halt.model), zap.Strings("symbols", halt.symbols), zap.String("actor", halt.actor))
 
-	if err := s.briefly(ctx, s.halts.flush); err != nil {
-		return &pb.HaltResponse{StoreError: errorMessage(err).Message}, nil
+	unstored := s.briefly(ctx, s.halts.flush)
+	mistyped := checkSymbols(s.store.Snapshot().Model(halt.model), halt.symbols)
+	switch {
+	case unstored != nil:
+		return &pb.HaltResponse{StoreError: errorMessage(errors.Join(unstored, mistyped)).Message}, nil
+	case mistyped != nil:
+		return nil, status.Errorf(codes.FailedPrecondition, "the halt is stored and in force, but %v", mistyped)
 	}
 	return &pb.HaltResponse{Durable: true}, nil
+}
+
+// checkSymbols names the symbols that a model's production version, or else its latest,
+// does not answer for. One that was trained on the unnamed symbol answers for any.
+func checkSymbols(m store.Model, symbols []string) error {
+	stored, err := m.Resolve(store.Production)
+	if err != nil {
+		stored, _ = m.Resolve(store.Latest)
+	}
+	if stored == nil || len(symbols) == 0 {
+		return nil
+	}
+	v, err := catalog.Describe(m, stored)
+	known := v.GetProfile().GetContract().GetSymbols()
+	unknown := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool { return slices.Contains(known, symbol) })
+	if len(known) == 0 || len(unknown) == 0 {
+		return err
+	}
+	return fmt.Errorf("version %d of model %q does not know the symbols %q; check their spelling and case",
+		stored.Number, m.Name(), unknown[:min(len(unknown), 100)])
 }
 
 // briefly waits a short time at most for work that the server can do without, even
