@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -158,11 +159,39 @@ func (a *app) resume() *cobra.Command {
 		if cmd.Flags().Changed("symbol") && len(*symbols) == 0 { // an unset shell variable must not lift every halt
 			return usageError("--symbol is empty")
 		}
+		before, err := listModels(ctx, c)
+		if err != nil {
+			return err
+		}
 		r, err := c.Registry.Resume(ctx, &pb.ResumeRequest{Model: a.model, Symbols: *symbols})
 		if err != nil {
 			return err
 		}
-		left := cmp.Or(some(r.GetModel().GetHaltedSymbols()), "none")
-		return a.print(result{r, modelSheet(r.GetModel()), line("Resumed %s for %s. Still halted: %s.", a.model, cmp.Or(some(*symbols), "every symbol"), left)})
+		halted, left := a.haltsIn(before.GetModels()...), a.haltsIn(r.GetModel())
+		text := "Nothing was resumed."
+		if lifted := without(halted, left); len(lifted) > 0 {
+			text = fmt.Sprintf("Resumed %s for %s.", a.model, some(lifted))
+		}
+		err = a.print(result{r, modelSheet(r.GetModel()), line("%s Still halted: %s.", text, cmp.Or(some(left), "none"))})
+		if idle := without(*symbols, halted); err == nil && len(idle) > 0 {
+			return fmt.Errorf("%s had no halt of %q; check the spelling and case", a.model, idle)
+		}
+		return err
 	})
+}
+
+// haltsIn names what is halted of --model, which is among models.
+func (a *app) haltsIn(models ...*pb.Model) []string {
+	i := slices.IndexFunc(models, func(m *pb.Model) bool { return m.GetName() == a.model })
+	switch {
+	case i < 0:
+		return nil
+	case models[i].GetHalted():
+		return append([]string{"every symbol"}, models[i].GetHaltedSymbols()...)
+	}
+	return models[i].GetHaltedSymbols()
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

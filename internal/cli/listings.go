@@ -45,13 +45,17 @@ func stamp(t *timestamppb.Timestamp) any {
 func (a *app) models() *cobra.Command {
 	cmd := &cobra.Command{Use: "models", Short: "List the models"}
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		r, err := allPages(func(token string) (*pb.ListModelsResponse, error) {
-			return c.Registry.ListModels(ctx, &pb.ListModelsRequest{PageToken: token})
-		})
+		r, err := listModels(ctx, c)
 		if err != nil {
 			return err
 		}
 		return a.print(result{message: r, sheet: modelSheet(r.GetModels()...)})
+	})
+}
+
+func listModels(ctx context.Context, c *client.Client) (*pb.ListModelsResponse, error) {
+	return allPages(func(token string) (*pb.ListModelsResponse, error) {
+		return c.Registry.ListModels(ctx, &pb.ListModelsRequest{PageToken: token})
 	})
 }
 

@@ -46,6 +46,18 @@ func TestTheLifeOfAModel(t *testing.T) {
 	d.exits(exitFailure, "predict bars.csv -m m --store other", "damaged")
 }
 
+func TestResumeSaysWhatItLifted(t *testing.T) {
+	d := newDesk(t)
+	d.ok("train bars.csv -m m" + quick)
+	d.ok("halt -m m --symbol A,B,C")
+	d.exits(exitFailure, "resume -m m --symbol a", "Nothing was resumed. Still halted: A, B, C.", `no halt of ["a"]`)
+	d.exits(exitFailure, "resume -m m --symbol A,b", "Resumed m for A. Still halted: B, C.", `no halt of ["b"]`)
+	d.ok("resume -m m", "Resumed m for B, C. Still halted: none.")
+	d.ok("resume -m m", "Nothing was resumed.")
+	d.ok("halt -m m")
+	d.ok("resume -m m", "Resumed m for every symbol.")
+}
+
 func TestListingsReadEveryPage(t *testing.T) {
 	all := must(allPages(func(token string) (*pb.ListModelsResponse, error) {
 		page := &pb.ListModelsResponse{Models: []*pb.Model{{Name: strconv.Itoa(len(token))}}}
