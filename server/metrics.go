@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine"
+	"github.com/metagate/metagate/server/decisions"
 	"github.com/metagate/metagate/server/internal/loaded"
 )
 
@@ -24,6 +25,9 @@ func newMetrics(s *service) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(s.models, s.halts)
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if s.decisions != nil {
+		m.registry.MustRegister(logVolume(s.decisions))
+	}
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("metagate_", m.registry))
 	m.calls = with.NewCounterVec(prometheus.CounterOpts{
 		Name: "calls_total", Help: "Calls that have ended, and orders on a stream that failed.",
@@ -69,6 +73,18 @@ func newMetrics(s *service) *metrics {
 		})
 	}
 	return m
+}
+
+// logVolume measures the decision log's volume. It has no series while that cannot be done.
+func logVolume(log *decisions.Log) prometheus.CollectorFunc {
+	freeDesc := prometheus.NewDesc("metagate_decision_log_free_bytes", "Free space on the decision log's volume.", nil, nil)
+	sizeDesc := prometheus.NewDesc("metagate_decision_log_volume_bytes", "The size of the decision log's volume.", nil, nil)
+	return func(out chan<- prometheus.Metric) {
+		if free, size, err := log.Space(); err == nil {
+			out <- prometheus.MustNewConstMetric(freeDesc, prometheus.GaugeValue, float64(free))
+			out <- prometheus.MustNewConstMetric(sizeDesc, prometheus.GaugeValue, float64(size))
+		}
+	}
 }
 
 var haltedDesc = prometheus.NewDesc("metagate_halted",

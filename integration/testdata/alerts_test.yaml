@@ -74,6 +74,21 @@ tests:
 
   - interval: 2m
     input_series:
+      - {series: 'metagate_decision_log_free_bytes{instance="a"}', values: 12 9 8 7 5}
+      - {series: 'metagate_decision_log_free_bytes{instance="b"}', values: 11x4}
+      - {series: 'metagate_decision_log_volume_bytes{instance="a"}', values: 100x4}
+      - {series: 'metagate_decision_log_volume_bytes{instance="b"}', values: 100x4}
+    alert_rule_test:
+      - alertname: MetagateDecisionLogDiskLow
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: a has 5% of its decision log's volume free. At none it refuses orders.
+              runbook: docs/runbook.md#metagatedecisionlogdisklow
+
+  - interval: 2m
+    input_series:
       - {series: 'metagate_call_seconds_count{method="Filter"}', values: 0+1000x3}
       - {series: 'metagate_calls_total{method="Filter", code="ResourceExhausted"}', values: 0+15x3}
       - {series: 'metagate_calls_total{method="Filter", code="NotFound"}', values: 0+5x3}

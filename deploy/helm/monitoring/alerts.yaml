@@ -40,6 +40,14 @@ groups:
           summary: "{{ $labels.instance }} cannot write its decision log, and so refuses orders."
           runbook: docs/runbook.md#metagatedecisionsnotlogged
 
+      - alert: MetagateDecisionLogDiskLow
+        expr: metagate_decision_log_free_bytes / metagate_decision_log_volume_bytes < 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its decision log's volume free. At none it refuses orders."
+          runbook: docs/runbook.md#metagatedecisionlogdisklow
+
       # Canceled and Unavailable are how streams end in a restart.
       - alert: MetagateOrdersFailing
         expr: |
