@@ -110,8 +110,11 @@ func (c *specCheck) columns(s *pb.Spec) {
 			c.require(name != "" && !slices.Contains(names[:i], name), "the column name %q is empty or listed twice", name)
 		}
 	}
+	inputs, lists := slices.Concat(s.Features, s.MetaFeatures), "features nor meta_features"
+	if s.Kind == pb.Kind_KIND_VOLATILITY {
+		inputs, lists = slices.Concat(s.Features, s.Volatility.GetStatic(), s.Volatility.GetKnown()), "features, volatility.static nor volatility.known"
+	}
 	for _, name := range s.Categorical {
-		c.require(slices.Contains(s.Features, name) || slices.Contains(s.MetaFeatures, name),
-			"categorical names %q, which is in neither features nor meta_features", name)
+		c.require(slices.Contains(inputs, name), "categorical names %q, which is in neither %s", name, lists)
 	}
 }

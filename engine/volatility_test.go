@@ -308,3 +308,15 @@ func TestADamagedVolatilityFileIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestStaticAndKnownColumnsMayBeCategories(t *testing.T) {
+	spec := volatilitySpec(withReturns+`, "categorical": ["event", "region"]`, `"known": ["event"], "static": ["region"]`)
+	trained, m := trainOn(t, spec, &pb.Dataset{Rows: varianceRows(300, "A")})
+	codes, listed := m.predictor.(*volatility).Known[0].Codes, trained.Profile.GetContract().GetCategorical()
+	if len(codes) != 2 || !slices.Equal(listed, spec.Categorical) {
+		t.Errorf("the events are %v, and the contract's categories %q", codes, listed)
+	}
+	spec.Categorical = []string{"rv"}
+	_, err := Resolve(spec)
+	wantInvalid(t, err, "neither features, volatility.static nor volatility.known")
+}

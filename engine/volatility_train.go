@@ -205,6 +205,11 @@ func (v *volatility) profile(h *history, report *pb.VolatilityReport) *pb.Profil
 		Data:     &pb.DataSummary{Fingerprint: h.fingerprint(&read), Rows: int32(h.bars()), StartTime: timestamp(first), EndTime: timestamp(last)},
 		Contract: &pb.Contract{Lookback: int32(v.lookback()), Interval: durationpb.New(v.interval), Columns: needs},
 	}
+	for _, d := range slices.Concat(v.Observed, v.Known, v.Static) {
+		if d.Codes != nil {
+			p.Contract.Categorical = append(p.Contract.Categorical, d.Name)
+		}
+	}
 	if gainOver(report, len(report.GetScores())-1) <= 0 {
 		p.Objection = "it did not beat a moving average of the variance out of sample"
 	}
