@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// newsBars is how many bars a headline counts for.
-	newsBars          = 30
+	// NewsBars is how many bars a headline counts for.
+	NewsBars          = 30
 	maxOrderHeadlines = 10_000
 )
 
@@ -85,7 +85,7 @@ func (n *news) cutoff(t int64) int64 {
 // columns returns newsColumns for bars lo to the last.
 func (n *news) columns(s *bars.Series, lo int) []bars.Column {
 	// Each headline belongs to the first bar that can see it.
-	first := max(0, lo-newsBars)
+	first := max(0, lo-NewsBars)
 	scores, counts := make([]float64, s.Len()-first), make([]float64, s.Len()-first)
 	bar, cutoff := first, n.cutoff(s.Time[first])
 	for _, h := range n.headlines {
@@ -99,7 +99,7 @@ func (n *news) columns(s *bars.Series, lo int) []bars.Column {
 		}
 	}
 	decayed := func(values []float64, bar int, span float64) (sum float64) {
-		for _, v := range values[max(0, bar-first+1-newsBars) : bar-first+1] {
+		for _, v := range values[max(0, bar-first+1-NewsBars) : bar-first+1] {
 			sum = sum*(1-2/(span+1)) + v
 		}
 		return sum

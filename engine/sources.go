@@ -76,7 +76,7 @@ func storedSources(a archive.Archive) Sources {
 
 // lookback is the number of bars that the sources read.
 func (s *sources) lookback() int {
-	return max(int(s.contract().GetLookback()), int(bit(s.sentiment != nil))*(newsBars+1))
+	return max(int(s.contract().GetLookback()), int(bit(s.sentiment != nil))*(NewsBars+1))
 }
 
 // compareForecast turns a row's forecast of σ into the logarithm of its ratio to the

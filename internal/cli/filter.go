@@ -15,6 +15,7 @@ import (
 
 	"github.com/metagate/metagate/api/client"
 	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/engine"
 	"github.com/metagate/metagate/engine/bars"
 )
 
@@ -45,6 +46,7 @@ answer, so its exit code is 0: a program should read "approved".` + filesHelp,
 	flags.BoolVar(&o.explain, "explain", false, "show the models' inputs")
 	flags.BoolVar(&o.reduce, "reduce", false, "the order reduces a position, so it passes and needs no file")
 	in := a.inputFlags(cmd)
+	in.headlinesFlag(cmd)
 	cmd.Args = cobra.ArbitraryArgs
 	a.clientFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -91,7 +93,7 @@ func (o *orderFlags) decide(ctx context.Context, in *input, paths []string, orde
 	return c.Filter(ctx, order)
 }
 
-// complete gives an order that adds risk its version, time, bars and features.
+// complete gives an order that adds risk its version, time, bars, features and news.
 func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, paths []string, order *pb.FilterRequest) error {
 	v, err := in.version(ctx, c, false)
 	if err != nil {
@@ -102,16 +104,12 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	if kind := profile.GetKind(); kind != pb.Kind_KIND_GATE {
 		return fmt.Errorf("%s is a %s model, and only a gate decides orders; use predict", order.Model, words(kind))
 	}
-	// Only the spec says how to read an extra column, and the role filter may not see it.
-	if slices.ContainsFunc(profile.GetContract().GetColumns(), isExtra) {
-		if v, err = c.Registry.GetVersion(ctx, &pb.GetVersionRequest{Model: order.Model, Version: order.Version, IncludeReport: true}); err != nil {
-			return err
-		}
-	}
-	if err := o.addFeatures(order, v.GetSpec()); err != nil {
+	contract := profile.GetContract()
+	reads := &pb.Spec{Features: slices.DeleteFunc(slices.Clone(contract.GetColumns()), isBuiltIn), Categorical: contract.GetCategorical()}
+	if err := cmp.Or(o.addFeatures(order, reads), in.checkNews(contract)); err != nil {
 		return err
 	}
-	data, err := in.dataset(v.GetSpec(), paths)
+	data, err := in.dataset(reads, paths)
 	if err != nil {
 		return err
 	}
@@ -119,7 +117,7 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	if err != nil {
 		return err
 	}
-	end, now, err := o.moment(b.GetTime(), profile.GetContract())
+	end, now, err := o.moment(b.GetTime(), contract)
 	if err != nil {
 		return err
 	}
@@ -127,14 +125,37 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 		in.note("The last bar is in sample: the version was trained on that period.")
 	}
 	order.Time = timestamppb.New(now)
-	order.Bars = client.Slice(b, max(0, end-int(profile.GetContract().GetLookback())), end)
+	order.Bars = client.Slice(b, max(0, end-int(contract.GetLookback())), end)
+	if contract.GetHeadlines() {
+		order.Headlines = recentNews(data.GetHeadlines(), cmp.Or(o.symbol, b.GetSymbol()), b.Time[max(0, end-1-engine.NewsBars)], now.UnixNano())
+	}
 	return nil
 }
 
-func isExtra(column string) bool { return column != "high" && column != "low" && column != "volume" }
+func isBuiltIn(column string) bool { return column == "high" || column == "low" || column == "volume" }
+
+// recentNews cuts an archive, which may be too long for an order, down to the headlines
+// that can bear on a symbol between two times. The engine picks those that do.
+func recentNews(all *pb.Headlines, symbol string, from, to int64) *pb.Headlines {
+	recent := &pb.Headlines{}
+	for i, t := range all.GetTime() {
+		about, dateOnly, latest := "", i < len(all.DateOnly) && all.DateOnly[i], t
+		if i < len(all.Symbol) {
+			about = all.Symbol[i]
+		}
+		if dateOnly { // By then its date is over in every zone.
+			latest += int64(2 * bars.Day)
+		}
+		if from <= latest && t <= to && (about == "" || symbol == "" || about == symbol) {
+			recent.Time, recent.DateOnly = append(recent.Time, t), append(recent.DateOnly, dateOnly)
+			recent.Text = append(recent.Text, all.Text[i])
+		}
+	}
+	return recent
+}
 
 func (o *orderFlags) addFeatures(order *pb.FilterRequest, spec *pb.Spec) (err error) {
-	known := slices.Concat(spec.GetFeatures(), spec.GetMetaFeatures())
+	known := spec.GetFeatures()
 	order.Features, order.Categories = map[string]float64{}, map[string]string{}
 	for _, pair := range o.features {
 		switch name, value, ok := strings.Cut(pair, "="); {

@@ -44,10 +44,22 @@ func (in *input) tradesFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&in.trades, "trades", nil, "a `file` of your own strategy's trades: time, side, and optionally exit time and net return")
 }
 
+func (in *input) headlinesFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&in.headlines, "headlines", nil, "a `file` of timestamped news")
+}
+
+// checkNews asks for the headlines that a version needs.
+func (in *input) checkNews(contract *pb.Contract) error {
+	if contract.GetHeadlines() && len(in.headlines) == 0 {
+		return usageError("the version reads the news, so name a file of it with --headlines")
+	}
+	return nil
+}
+
 // sideFlags adds the files that a model may read both in training and afterwards.
 func (in *input) sideFlags(cmd *cobra.Command) {
 	in.tradesFlag(cmd)
-	cmd.Flags().StringArrayVar(&in.headlines, "headlines", nil, "a `file` of timestamped news")
+	in.headlinesFlag(cmd)
 	cmd.Flags().StringArrayVar(&in.factors, "factors", nil, "a `file` of factor returns by date")
 }
 

@@ -127,3 +127,47 @@ func TestATransformersPlanFollowsTheDecision(t *testing.T) {
 		}
 	}
 }
+
+// sameAsPredict checks that filter decides a bar as predict does.
+func (d desk) sameAsPredict(arguments string, bar int) {
+	d.Helper()
+	rows := d.rows("predict "+arguments, decisionHeader)
+	want := value(rows[len(rows)-len(market.Time)+bar]["meta_probability"])
+	if got := d.decision("filter " + arguments + " --at " + barTime(bar+1)).GetMetaProbability(); got != want || want == 0 {
+		d.Errorf("at bar %d, filter gives %v and predict %v", bar, got, want)
+	}
+}
+
+func TestAGateReadsTheNewsInEveryCommand(t *testing.T) {
+	d, rng := newDesk(t), rand.New(rand.NewPCG(1, 1))
+	verbs, labels := []string{"fell", "held", "rose"}, []string{"negative", "neutral", "positive"}
+	write("texts.csv", lines("text,label", 150, func(i int) string { return fmt.Sprintf("%c%c %s,%s", 'a'+i%26, 'a'+i/26, verbs[i%3], labels[i%3]) }))
+	// More than an order may carry, and some with only a date.
+	write("news.csv", lines("time,text", 12_000, func(i int) string { return fmt.Sprintf("%s,%d %s", barTime(i/6), i, verbs[rng.IntN(3)]) }))
+	write("dated.csv", lines("date,text", 90, func(i int) string { return day(i) + "," + verbs[rng.IntN(3)] }))
+	d.ok("train texts.csv -m news --set kind=sentiment --set sentiment.classifier=ngrams")
+
+	const files = "bars.csv -m m --headlines news.csv --headlines dated.csv"
+	d.exits(exitFailure, "train "+files+quick, "sources.sentiment")
+	d.ok("train " + files + quick + " --set sources.sentiment=news")
+	d.sameAsPredict(files, 1500)
+	d.sameAsPredict(files, 1515)
+	d.ok("filter "+files+" --explain", "news_sentiment(2)", "news_volume(10)")
+	d.exits(exitUsage, "filter bars.csv -m m", "--headlines")
+	d.exits(exitUsage, "predict bars.csv -m m", "--headlines")
+}
+
+func TestAGateTakesItsBarriersFromAVolatilityModel(t *testing.T) {
+	d := newDesk(t)
+	const (
+		forecaster = " -m v --set kind=volatility --set volatility.model=har --set volatility.lookback=20 --set promote=always"
+		gate       = "train bars.csv -m m --set sources.volatility=v --set sources.volatility_barriers=true" + quick
+	)
+	write("early.csv", lines("time,close", 1000, func(i int) string { return fmt.Sprint(barTime(i), ",", market.Close[i]) }))
+	d.ok("train early.csv" + forecaster)
+	d.ok(gate)
+	d.sameAsPredict("bars.csv -m m", 1500)
+	d.ok("filter bars.csv -m m --explain", "volatility_forecast")
+	d.ok("train bars.csv" + forecaster)
+	d.exits(exitFailure, gate, "train it on bars before that")
+}

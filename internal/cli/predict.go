@@ -30,6 +30,9 @@ or row, a factor model predicts each row, and a sentiment model labels each text
 		if err != nil {
 			return err
 		}
+		if err := in.checkNews(v.GetVersion().GetProfile().GetContract()); err != nil {
+			return err
+		}
 		data, err := in.dataset(v.GetSpec(), paths)
 		if err != nil {
 			return err
