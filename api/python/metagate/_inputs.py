@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 
 from metagate._columns import Array, put
 from metagate._errors import InvalidError
-from metagate.v1.data_pb2 import Bars, Dataset, Rows, Trades
+from metagate.v1.data_pb2 import Bars, Dataset, Headlines, Rows, Trades
 
 Table = dict[str, Array]
 
@@ -83,6 +83,13 @@ def write(message: Message, table: Table) -> None:
             put(message, name, values.ravel())
         elif isinstance(message, Bars | Trades | Rows):
             put(message.columns.add(name=name), "texts" if values.dtype == object else "numbers", values)
+
+
+def write_headlines(message: Headlines, frame: pd.DataFrame) -> None:
+    """Puts an order's news into its message. A frame with no rows says that there was none."""
+    message.SetInParent()
+    if not isinstance(frame, pd.DataFrame) or len(frame):
+        write(message, _read("headlines", frame))
 
 
 def take(table: Table, rows: slice | Array) -> Table:

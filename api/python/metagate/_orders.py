@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from metagate._errors import DeadlineError, InvalidError
-from metagate._inputs import side
+from metagate._inputs import side, write_headlines
 from metagate._spec import short_names
 from metagate.v1.filter_pb2 import FilterRequest, FilterResponse, Reason
 from metagate.v1.report_pb2 import Verdict
@@ -28,6 +28,7 @@ class Order(TypedDict, total=False):
     time: datetime  # when it would go out, in UTC if naive; by default now
     reduce: bool  # it reduces a position, and so always passes
     features: Mapping[str, float | str]  # values of extra columns, in place of the last bar's
+    headlines: pd.DataFrame  # for a version that reads the news: that of the last 30 bars, which may be empty
     version: int | str  # a number or an alias; by default "production"
     threshold: float  # in place of the version's
     explain: bool  # fill in `Decision.inputs`
@@ -99,6 +100,8 @@ def _request(model: str, order: Order) -> FilterRequest:
         if not isinstance(time := order["time"], datetime | np.datetime64) or pd.isna(time):
             raise InvalidError(f"an order's time must be a datetime, not {time!r}; leave it out to mean now")
         request.time.FromNanoseconds(pd.Timestamp(time).value)
+    if (headlines := order.get("headlines")) is not None:
+        write_headlines(request.headlines, headlines)
     return request
 
 

@@ -1,4 +1,6 @@
-"""Models other than gates, for which the package has no code of its own."""
+"""Models other than gates, alone and as a gate's sources."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -38,3 +40,19 @@ def test_a_sentiment_model_labels_texts(client, random):
     vectors = pd.DataFrame(np.eye(3), index=list(verbs.values()))
     client.train("sentiment", spec={"kind": "sentiment"}, rows=rows, vectors=vectors, progress=False)
     assert list(client.predict("sentiment", rows=rows[["Text"]], version="latest").label) == list(labels)
+
+
+def test_orders_carry_headlines(client, train, bars, random):
+    verbs = {"negative": "fell", "neutral": "held", "positive": "rose"}
+    rows = pd.DataFrame([{"label": label, "text": f"{'x' * i} {verbs[label]}"} for i in range(30) for label in verbs])
+    train("reader", None, {"kind": "sentiment", "sentiment": {"classifier": "ngrams"}}, rows=rows)
+    news = pd.DataFrame({"text": random.choice(list(verbs.values()), len(bars))}, index=bars.index)
+    lookback = train("informed", bars, {"sources": {"sentiment": "reader"}}, headlines=news).contract.lookback
+    want = client.predict("informed", bars, headlines=news).meta_probability.iloc[-1]
+
+    with client.stream(lookback) as stream:
+        stream.add(bars)
+        for ask in (partial(client.filter, "informed", bars), partial(stream.filter, "informed")):
+            assert ask(headlines=news.tail(100)).meta_probability == want
+            assert 0 < ask(headlines=news[:0]).meta_probability != want
+            assert "reads the news" in str(ask().error)

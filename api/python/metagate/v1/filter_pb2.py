@@ -17,7 +17,7 @@ from metagate.v1 import data_pb2 as metagate_dot_v1_dot_data__pb2
 from metagate.v1 import report_pb2 as metagate_dot_v1_dot_report__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18metagate/v1/filter.proto\x12\x0bmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/report.proto\"\xe6\x03\n\rFilterRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06symbol\x18\x03 \x01(\t\x12\x1f\n\x04\x62\x61rs\x18\x04 \x01(\x0b\x32\x11.metagate.v1.Bars\x12\x0c\n\x04side\x18\x05 \x01(\x11\x12\x10\n\x08order_id\x18\x06 \x01(\t\x12(\n\x04time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x06intent\x18\x08 \x01(\x0e\x32\x13.metagate.v1.Intent\x12:\n\x08\x66\x65\x61tures\x18\t \x03(\x0b\x32(.metagate.v1.FilterRequest.FeaturesEntry\x12>\n\ncategories\x18\n \x03(\x0b\x32*.metagate.v1.FilterRequest.CategoriesEntry\x12\x16\n\tthreshold\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x65xplain\x18\x0c \x01(\x08\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x31\n\x0f\x43\x61tegoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_threshold\"\xb4\x03\n\x0e\x46ilterResponse\x12\x10\n\x08\x61pproved\x18\x01 \x01(\x08\x12#\n\x06reason\x18\x02 \x01(\x0e\x32\x13.metagate.v1.Reason\x12\x0e\n\x06signal\x18\x03 \x01(\x11\x12\x16\n\x0eprimary_signal\x18\x04 \x01(\x11\x12\x1b\n\x13primary_probability\x18\x05 \x01(\x01\x12\x18\n\x10meta_probability\x18\x06 \x01(\x01\x12\x11\n\tthreshold\x18\x07 \x01(\x01\x12\x0c\n\x04size\x18\x08 \x01(\x01\x12\x14\n\x0cprofit_price\x18\t \x01(\x01\x12\x12\n\nstop_price\x18\n \x01(\x01\x12\x13\n\x0bmax_holding\x18\x0b \x01(\x05\x12\r\n\x05model\x18\x0c \x01(\t\x12\x0f\n\x07version\x18\r \x01(\x05\x12%\n\x07verdict\x18\x0e \x01(\x0e\x32\x14.metagate.v1.Verdict\x12\x10\n\x08order_id\x18\x0f \x01(\t\x12*\n\x0eprimary_inputs\x18\x10 \x03(\x0b\x32\x12.metagate.v1.Input\x12\'\n\x0bmeta_inputs\x18\x11 \x03(\x0b\x32\x12.metagate.v1.Input\">\n\x05Input\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x12\x18\n\x10selection_weight\x18\x03 \x01(\x01*D\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bINTENT_OPEN\x10\x01\x12\x11\n\rINTENT_REDUCE\x10\x02*\x93\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16REASON_ABOVE_THRESHOLD\x10\x01\x12\x1b\n\x17REASON_REDUCES_POSITION\x10\x02\x12\x1a\n\x16REASON_BELOW_THRESHOLD\x10\x03\x12\x1c\n\x18REASON_NO_PRIMARY_SIGNAL\x10\x04\x12\x1c\n\x18REASON_UNFAMILIAR_MARKET\x10\x05\x12\x1a\n\x16REASON_OPPOSES_PRIMARY\x10\x06\x12\x19\n\x15REASON_UNKNOWN_SYMBOL\x10\x07\x12\x15\n\x11REASON_STALE_BARS\x10\x08\x12\x19\n\x15REASON_BAR_NOT_CLOSED\x10\t\x12\x11\n\rREASON_HALTED\x10\n\x12\x19\n\x15REASON_REGISTRY_STALE\x10\x0b\x12\x15\n\x11REASON_NOT_LOGGED\x10\x0c\x12\x16\n\x12REASON_CALL_FAILED\x10\r\x12\x1a\n\x16REASON_SESSION_CLOSING\x10\x0e\x42\x39Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18metagate/v1/filter.proto\x12\x0bmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16metagate/v1/data.proto\x1a\x18metagate/v1/report.proto\"\x91\x04\n\rFilterRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06symbol\x18\x03 \x01(\t\x12\x1f\n\x04\x62\x61rs\x18\x04 \x01(\x0b\x32\x11.metagate.v1.Bars\x12\x0c\n\x04side\x18\x05 \x01(\x11\x12\x10\n\x08order_id\x18\x06 \x01(\t\x12(\n\x04time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x06intent\x18\x08 \x01(\x0e\x32\x13.metagate.v1.Intent\x12:\n\x08\x66\x65\x61tures\x18\t \x03(\x0b\x32(.metagate.v1.FilterRequest.FeaturesEntry\x12>\n\ncategories\x18\n \x03(\x0b\x32*.metagate.v1.FilterRequest.CategoriesEntry\x12\x16\n\tthreshold\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x65xplain\x18\x0c \x01(\x08\x12)\n\theadlines\x18\r \x01(\x0b\x32\x16.metagate.v1.Headlines\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x31\n\x0f\x43\x61tegoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_threshold\"\xb4\x03\n\x0e\x46ilterResponse\x12\x10\n\x08\x61pproved\x18\x01 \x01(\x08\x12#\n\x06reason\x18\x02 \x01(\x0e\x32\x13.metagate.v1.Reason\x12\x0e\n\x06signal\x18\x03 \x01(\x11\x12\x16\n\x0eprimary_signal\x18\x04 \x01(\x11\x12\x1b\n\x13primary_probability\x18\x05 \x01(\x01\x12\x18\n\x10meta_probability\x18\x06 \x01(\x01\x12\x11\n\tthreshold\x18\x07 \x01(\x01\x12\x0c\n\x04size\x18\x08 \x01(\x01\x12\x14\n\x0cprofit_price\x18\t \x01(\x01\x12\x12\n\nstop_price\x18\n \x01(\x01\x12\x13\n\x0bmax_holding\x18\x0b \x01(\x05\x12\r\n\x05model\x18\x0c \x01(\t\x12\x0f\n\x07version\x18\r \x01(\x05\x12%\n\x07verdict\x18\x0e \x01(\x0e\x32\x14.metagate.v1.Verdict\x12\x10\n\x08order_id\x18\x0f \x01(\t\x12*\n\x0eprimary_inputs\x18\x10 \x03(\x0b\x32\x12.metagate.v1.Input\x12\'\n\x0bmeta_inputs\x18\x11 \x03(\x0b\x32\x12.metagate.v1.Input\">\n\x05Input\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x12\x18\n\x10selection_weight\x18\x03 \x01(\x01*D\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bINTENT_OPEN\x10\x01\x12\x11\n\rINTENT_REDUCE\x10\x02*\x93\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16REASON_ABOVE_THRESHOLD\x10\x01\x12\x1b\n\x17REASON_REDUCES_POSITION\x10\x02\x12\x1a\n\x16REASON_BELOW_THRESHOLD\x10\x03\x12\x1c\n\x18REASON_NO_PRIMARY_SIGNAL\x10\x04\x12\x1c\n\x18REASON_UNFAMILIAR_MARKET\x10\x05\x12\x1a\n\x16REASON_OPPOSES_PRIMARY\x10\x06\x12\x19\n\x15REASON_UNKNOWN_SYMBOL\x10\x07\x12\x15\n\x11REASON_STALE_BARS\x10\x08\x12\x19\n\x15REASON_BAR_NOT_CLOSED\x10\t\x12\x11\n\rREASON_HALTED\x10\n\x12\x19\n\x15REASON_REGISTRY_STALE\x10\x0b\x12\x15\n\x11REASON_NOT_LOGGED\x10\x0c\x12\x16\n\x12REASON_CALL_FAILED\x10\r\x12\x1a\n\x16REASON_SESSION_CLOSING\x10\x0e\x42\x39Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,18 +29,18 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_FILTERREQUEST_FEATURESENTRY']._serialized_options = b'8\001'
   _globals['_FILTERREQUEST_CATEGORIESENTRY']._options = None
   _globals['_FILTERREQUEST_CATEGORIESENTRY']._serialized_options = b'8\001'
-  _globals['_INTENT']._serialized_start=1116
-  _globals['_INTENT']._serialized_end=1184
-  _globals['_REASON']._serialized_start=1187
-  _globals['_REASON']._serialized_end=1590
+  _globals['_INTENT']._serialized_start=1159
+  _globals['_INTENT']._serialized_end=1227
+  _globals['_REASON']._serialized_start=1230
+  _globals['_REASON']._serialized_end=1633
   _globals['_FILTERREQUEST']._serialized_start=125
-  _globals['_FILTERREQUEST']._serialized_end=611
-  _globals['_FILTERREQUEST_FEATURESENTRY']._serialized_start=499
-  _globals['_FILTERREQUEST_FEATURESENTRY']._serialized_end=546
-  _globals['_FILTERREQUEST_CATEGORIESENTRY']._serialized_start=548
-  _globals['_FILTERREQUEST_CATEGORIESENTRY']._serialized_end=597
-  _globals['_FILTERRESPONSE']._serialized_start=614
-  _globals['_FILTERRESPONSE']._serialized_end=1050
-  _globals['_INPUT']._serialized_start=1052
-  _globals['_INPUT']._serialized_end=1114
+  _globals['_FILTERREQUEST']._serialized_end=654
+  _globals['_FILTERREQUEST_FEATURESENTRY']._serialized_start=542
+  _globals['_FILTERREQUEST_FEATURESENTRY']._serialized_end=589
+  _globals['_FILTERREQUEST_CATEGORIESENTRY']._serialized_start=591
+  _globals['_FILTERREQUEST_CATEGORIESENTRY']._serialized_end=640
+  _globals['_FILTERRESPONSE']._serialized_start=657
+  _globals['_FILTERRESPONSE']._serialized_end=1093
+  _globals['_INPUT']._serialized_start=1095
+  _globals['_INPUT']._serialized_end=1157
 # @@protoc_insertion_point(module_scope)

@@ -52,7 +52,7 @@ REASON_CALL_FAILED: Reason
 REASON_SESSION_CLOSING: Reason
 
 class FilterRequest(_message.Message):
-    __slots__ = ("model", "version", "symbol", "bars", "side", "order_id", "time", "intent", "features", "categories", "threshold", "explain")
+    __slots__ = ("model", "version", "symbol", "bars", "side", "order_id", "time", "intent", "features", "categories", "threshold", "explain", "headlines")
     class FeaturesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,7 @@ class FilterRequest(_message.Message):
     CATEGORIES_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    HEADLINES_FIELD_NUMBER: _ClassVar[int]
     model: str
     version: str
     symbol: str
@@ -91,7 +92,8 @@ class FilterRequest(_message.Message):
     categories: _containers.ScalarMap[str, str]
     threshold: float
     explain: bool
-    def __init__(self, model: _Optional[str] = ..., version: _Optional[str] = ..., symbol: _Optional[str] = ..., bars: _Optional[_Union[_data_pb2.Bars, _Mapping]] = ..., side: _Optional[int] = ..., order_id: _Optional[str] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., intent: _Optional[_Union[Intent, str]] = ..., features: _Optional[_Mapping[str, float]] = ..., categories: _Optional[_Mapping[str, str]] = ..., threshold: _Optional[float] = ..., explain: bool = ...) -> None: ...
+    headlines: _data_pb2.Headlines
+    def __init__(self, model: _Optional[str] = ..., version: _Optional[str] = ..., symbol: _Optional[str] = ..., bars: _Optional[_Union[_data_pb2.Bars, _Mapping]] = ..., side: _Optional[int] = ..., order_id: _Optional[str] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., intent: _Optional[_Union[Intent, str]] = ..., features: _Optional[_Mapping[str, float]] = ..., categories: _Optional[_Mapping[str, str]] = ..., threshold: _Optional[float] = ..., explain: bool = ..., headlines: _Optional[_Union[_data_pb2.Headlines, _Mapping]] = ...) -> None: ...
 
 class FilterResponse(_message.Message):
     __slots__ = ("approved", "reason", "signal", "primary_signal", "primary_probability", "meta_probability", "threshold", "size", "profit_price", "stop_price", "max_holding", "model", "version", "verdict", "order_id", "primary_inputs", "meta_inputs")

@@ -131,7 +131,7 @@ SELECTION_CLUSTER_IMPORTANCE: Selection
 SELECTION_CORRELATION: Selection
 
 class Spec(_message.Message):
-    __slots__ = ("kind", "seed", "promote", "returns", "cost_bps", "cost_per_unit", "primary", "meta", "features", "meta_features", "categorical", "trend", "barrier", "regimes", "forest", "vsn", "classifier", "threshold", "evaluation", "search", "selection", "session", "max_bar_age", "target", "transformer", "volatility", "factor", "sentiment")
+    __slots__ = ("kind", "seed", "promote", "returns", "cost_bps", "cost_per_unit", "primary", "meta", "features", "meta_features", "categorical", "trend", "barrier", "regimes", "forest", "vsn", "classifier", "threshold", "evaluation", "search", "selection", "session", "max_bar_age", "target", "transformer", "volatility", "factor", "sentiment", "sources")
     KIND_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     PROMOTE_FIELD_NUMBER: _ClassVar[int]
@@ -160,6 +160,7 @@ class Spec(_message.Message):
     VOLATILITY_FIELD_NUMBER: _ClassVar[int]
     FACTOR_FIELD_NUMBER: _ClassVar[int]
     SENTIMENT_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     kind: Kind
     seed: int
     promote: Promote
@@ -188,7 +189,18 @@ class Spec(_message.Message):
     volatility: _volatility_pb2.VolatilitySpec
     factor: _factor_pb2.FactorSpec
     sentiment: _sentiment_pb2.SentimentSpec
-    def __init__(self, kind: _Optional[_Union[Kind, str]] = ..., seed: _Optional[int] = ..., promote: _Optional[_Union[Promote, str]] = ..., returns: _Optional[_Union[Returns, str]] = ..., cost_bps: _Optional[float] = ..., cost_per_unit: _Optional[float] = ..., primary: _Optional[_Union[Primary, str]] = ..., meta: _Optional[_Union[Meta, str]] = ..., features: _Optional[_Iterable[str]] = ..., meta_features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., trend: _Optional[_Union[TrendSpec, _Mapping]] = ..., barrier: _Optional[_Union[BarrierSpec, _Mapping]] = ..., regimes: _Optional[_Union[RegimeSpec, _Mapping]] = ..., forest: _Optional[_Union[ForestSpec, _Mapping]] = ..., vsn: _Optional[_Union[VsnSpec, _Mapping]] = ..., classifier: _Optional[_Union[ClassifierSpec, _Mapping]] = ..., threshold: _Optional[_Union[ThresholdSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., search: _Optional[_Union[SearchSpec, _Mapping]] = ..., selection: _Optional[_Union[SelectionSpec, _Mapping]] = ..., session: _Optional[_Union[Session, _Mapping]] = ..., max_bar_age: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., target: _Optional[str] = ..., transformer: _Optional[_Union[_transformer_pb2.TransformerSpec, _Mapping]] = ..., volatility: _Optional[_Union[_volatility_pb2.VolatilitySpec, _Mapping]] = ..., factor: _Optional[_Union[_factor_pb2.FactorSpec, _Mapping]] = ..., sentiment: _Optional[_Union[_sentiment_pb2.SentimentSpec, _Mapping]] = ...) -> None: ...
+    sources: SourceSpec
+    def __init__(self, kind: _Optional[_Union[Kind, str]] = ..., seed: _Optional[int] = ..., promote: _Optional[_Union[Promote, str]] = ..., returns: _Optional[_Union[Returns, str]] = ..., cost_bps: _Optional[float] = ..., cost_per_unit: _Optional[float] = ..., primary: _Optional[_Union[Primary, str]] = ..., meta: _Optional[_Union[Meta, str]] = ..., features: _Optional[_Iterable[str]] = ..., meta_features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., trend: _Optional[_Union[TrendSpec, _Mapping]] = ..., barrier: _Optional[_Union[BarrierSpec, _Mapping]] = ..., regimes: _Optional[_Union[RegimeSpec, _Mapping]] = ..., forest: _Optional[_Union[ForestSpec, _Mapping]] = ..., vsn: _Optional[_Union[VsnSpec, _Mapping]] = ..., classifier: _Optional[_Union[ClassifierSpec, _Mapping]] = ..., threshold: _Optional[_Union[ThresholdSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., search: _Optional[_Union[SearchSpec, _Mapping]] = ..., selection: _Optional[_Union[SelectionSpec, _Mapping]] = ..., session: _Optional[_Union[Session, _Mapping]] = ..., max_bar_age: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., target: _Optional[str] = ..., transformer: _Optional[_Union[_transformer_pb2.TransformerSpec, _Mapping]] = ..., volatility: _Optional[_Union[_volatility_pb2.VolatilitySpec, _Mapping]] = ..., factor: _Optional[_Union[_factor_pb2.FactorSpec, _Mapping]] = ..., sentiment: _Optional[_Union[_sentiment_pb2.SentimentSpec, _Mapping]] = ..., sources: _Optional[_Union[SourceSpec, _Mapping]] = ...) -> None: ...
+
+class SourceSpec(_message.Message):
+    __slots__ = ("volatility", "volatility_barriers", "sentiment")
+    VOLATILITY_FIELD_NUMBER: _ClassVar[int]
+    VOLATILITY_BARRIERS_FIELD_NUMBER: _ClassVar[int]
+    SENTIMENT_FIELD_NUMBER: _ClassVar[int]
+    volatility: str
+    volatility_barriers: bool
+    sentiment: str
+    def __init__(self, volatility: _Optional[str] = ..., volatility_barriers: bool = ..., sentiment: _Optional[str] = ...) -> None: ...
 
 class TrendSpec(_message.Message):
     __slots__ = ("min_horizon", "max_horizon")

@@ -46,7 +46,7 @@ class Profile(_message.Message):
     def __init__(self, kind: _Optional[_Union[_spec_pb2.Kind, str]] = ..., verdict: _Optional[_Union[_report_pb2.Verdict, str]] = ..., objection: _Optional[str] = ..., contract: _Optional[_Union[Contract, _Mapping]] = ..., data: _Optional[_Union[DataSummary, _Mapping]] = ..., expected_precision: _Optional[float] = ...) -> None: ...
 
 class Contract(_message.Message):
-    __slots__ = ("lookback", "interval", "columns", "own_side", "symbols", "max_bar_age", "session")
+    __slots__ = ("lookback", "interval", "columns", "own_side", "symbols", "max_bar_age", "session", "categorical", "headlines")
     LOOKBACK_FIELD_NUMBER: _ClassVar[int]
     INTERVAL_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
@@ -54,6 +54,8 @@ class Contract(_message.Message):
     SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     MAX_BAR_AGE_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
+    HEADLINES_FIELD_NUMBER: _ClassVar[int]
     lookback: int
     interval: _duration_pb2.Duration
     columns: _containers.RepeatedScalarFieldContainer[str]
@@ -61,7 +63,9 @@ class Contract(_message.Message):
     symbols: _containers.RepeatedScalarFieldContainer[str]
     max_bar_age: _duration_pb2.Duration
     session: _spec_pb2.Session
-    def __init__(self, lookback: _Optional[int] = ..., interval: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., own_side: bool = ..., symbols: _Optional[_Iterable[str]] = ..., max_bar_age: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., session: _Optional[_Union[_spec_pb2.Session, _Mapping]] = ...) -> None: ...
+    categorical: _containers.RepeatedScalarFieldContainer[str]
+    headlines: bool
+    def __init__(self, lookback: _Optional[int] = ..., interval: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., own_side: bool = ..., symbols: _Optional[_Iterable[str]] = ..., max_bar_age: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., session: _Optional[_Union[_spec_pb2.Session, _Mapping]] = ..., categorical: _Optional[_Iterable[str]] = ..., headlines: bool = ...) -> None: ...
 
 class DataSummary(_message.Message):
     __slots__ = ("fingerprint", "rows", "start_time", "end_time")
