@@ -193,9 +193,9 @@ func (v *volatility) checkRows(s *bars.Series) error {
 	return nil
 }
 
-// sigmas returns the root of the median variance of the bar after each of the given
-// ones, in the units of the model's returns. It is NaN where the look-back is not
-// full, or never moved. The bars must have passed their Check.
+// sigmas returns the deviation of the return of the bar after each of the given ones:
+// the root of its median variance times SquareRatio. It is NaN where the look-back is
+// not full, or never moved. The bars must have passed their Check.
 func (v *volatility) sigmas(s *bars.Series, at []int32) ([]float64, error) {
 	if !v.Bars {
 		return nil, invalid("the volatility model was trained on rows, so bars cannot feed it; train it on bars")
@@ -211,7 +211,7 @@ func (v *volatility) sigmas(s *bars.Series, at []int32) ([]float64, error) {
 	for i, bar := range at {
 		if sigmas[i] = math.NaN(); int(bar) >= v.lookback()-1 {
 			v.forecast(quantiles, []origin{{tr, int(bar)}})
-			sigmas[i] = math.Sqrt(varianceOf(quantiles[1]))
+			sigmas[i] = math.Sqrt(v.SquareRatio * varianceOf(quantiles[1]))
 		}
 	}
 	return sigmas, nil

@@ -19,6 +19,9 @@ type volatilityLayout struct {
 	Symbols map[string]int `json:"symbols"`
 	// Level is the mean log variance in training.
 	Level float32 `json:"level"`
+	// SquareRatio is, for bars, the mean in training of a squared return over its
+	// median forecast.
+	SquareRatio float64 `json:"square_ratio"`
 
 	Observed []driver `json:"observed"`
 	Known    []driver `json:"known"`
@@ -102,7 +105,7 @@ func (l *volatilityLayout) read(spec *pb.Spec, s *bars.Series, name string, cate
 	c := bars.Find(s.Extra, name)
 	switch {
 	case l.Bars && name == barReturn:
-		c = &bars.Column{Numbers: barMoves(spec, s, func(bar int) float64 { return s.Close[bar] - s.Close[bar-1] })}
+		c = &bars.Column{Numbers: barReturns(spec, s)}
 	case c == nil:
 		have := each(s.Extra, func(c *bars.Column) string { return c.Name })
 		return source{}, invalid("%s: the volatility model needs the column %q, and the columns are %q", l.where(s), name, have)
@@ -122,6 +125,10 @@ func barMoves(spec *pb.Spec, s *bars.Series, distance func(bar int) float64) []f
 		}
 	}
 	return moves
+}
+
+func barReturns(spec *pb.Spec, s *bars.Series) []float64 {
+	return barMoves(spec, s, func(bar int) float64 { return s.Close[bar] - s.Close[bar-1] })
 }
 
 // variances returns the target or, if there is none, an estimate for each bar: its

@@ -18,6 +18,7 @@ import (
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine/archive"
+	"github.com/metagate/metagate/engine/learn"
 	"github.com/metagate/metagate/internal/sim"
 )
 
@@ -262,7 +263,7 @@ func TestBadVolatilityDataGetsAPreciseError(t *testing.T) {
 }
 
 func TestAVolatilityModelOfBarsGivesTheirSigma(t *testing.T) {
-	// A bar that moves 1% and has no wicks has a variance of 0.01²/(4·ln 2).
+	// A bar that moves 1% and has no wicks has a variance of 0.01²/(4·ln 2), and a σ of 1%.
 	b := closesOnly(make([]float64, 300)...)
 	for i := range b.Close {
 		b.Close[i] = 100 * math.Pow(1.01, float64(i))
@@ -270,7 +271,10 @@ func TestAVolatilityModelOfBarsGivesTheirSigma(t *testing.T) {
 	b.High, b.Low = b.Close, b.Close
 	trained, m := trainOn(t, volatilitySpec("", harAlone), dataOf(b))
 	v, s := m.predictor.(*volatility), seriesOf(b)
-	got, want := must(v.sigmas(&s, []int32{19, 20})), 0.01/math.Sqrt(4*math.Ln2)
+	got, want := must(v.sigmas(&s, []int32{19, 20})), 0.01
+	if math.Abs(v.SquareRatio/(4*math.Ln2)-1) > 1e-3 {
+		t.Errorf("a squared return is %v times the variance", v.SquareRatio)
+	}
 	if v.lookback() != 21 || !math.IsNaN(got[0]) || math.Abs(got[1]/want-1) > 1e-3 || !strings.Contains(trained.Report.GetNotes()[0], "range") {
 		t.Errorf("σ is %v, want NaN and %v; notes %q", got, want, trained.Report.GetNotes())
 	}
@@ -285,14 +289,28 @@ func TestAVolatilityModelOfBarsGivesTheirSigma(t *testing.T) {
 	wantInvalid(t, err, "trained on rows")
 }
 
-func TestSigmaIsPredictsMedianFromAnyWindowOfBars(t *testing.T) {
+func TestSigmaFollowsPredictsMedianFromAnyWindowOfBars(t *testing.T) {
 	b := sim.Noise(400, 1)
 	_, m := trainOn(t, volatilitySpec("", ""), dataOf(b))
-	medians := forecastsOn(t, m, dataOf(b)).GetP50()
+	v, medians := m.predictor.(*volatility), forecastsOn(t, m, dataOf(b)).GetP50()
 	for first := 0; first+21 <= 400; first += 13 {
 		s := seriesOf(sim.Slice(b, first, first+21))
-		if got := must(m.predictor.(*volatility).sigmas(&s, []int32{20}))[0]; got != math.Sqrt(medians[3*first]) {
+		if got := must(v.sigmas(&s, []int32{20}))[0]; got != math.Sqrt(v.SquareRatio*medians[3*first]) {
 			t.Fatalf("from bar %d, σ is %v and the median variance %v", first, got, medians[3*first])
+		}
+	}
+}
+
+func TestSigmaIsThatOfLaterReturnsWithOrWithoutRanges(t *testing.T) {
+	b := sim.Noise(6000, 1)
+	for _, early := range []*pb.Bars{sim.Slice(b, 0, 3000), closesOnly(b.Close[:3000]...)} {
+		_, m := trainOn(t, volatilitySpec("", harAlone+`, "lookback": 100`), dataOf(early))
+		s, squares := seriesOf(b), spread{}
+		for i, sigma := range must(m.predictor.(*volatility).sigmas(&s, learn.Span(3000, 5999))) {
+			squares.add(math.Pow((b.Close[3001+i]/b.Close[3000+i]-1)/sigma, 2))
+		}
+		if got := math.Sqrt(squares.mean); math.Abs(got-1) > 0.05 {
+			t.Errorf("with %d highs, returns have a deviation of %v σ", len(early.High), got)
 		}
 	}
 }

@@ -58,6 +58,11 @@ func trainVolatility(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o Tra
 	}
 
 	o.Progress("writing the report", 0.9)
+	if l.Bars {
+		if final.SquareRatio, err = final.squareRatio(ctx); err != nil {
+			return nil, err
+		}
+	}
 	t := &training{spec: spec, predictor: final.volatility, probes: final.probes(final.origins[len(final.origins)-1])}
 	if t.Report, err = scored.report(ctx, h, start); err != nil {
 		return nil, err
@@ -191,6 +196,24 @@ func (f *volatilityFit) learn(ctx context.Context, tick func()) (err error) {
 		return invalidError{err}
 	}
 	return err
+}
+
+// squareRatio returns the factor that turns the median forecast for the next bar into
+// the mean of its squared return. The median of a normal's square is 0.45 of its mean,
+// and a range's bias depends on how often the market trades.
+func (f *volatilityFit) squareRatio(ctx context.Context) (float64, error) {
+	const most = 100 // so that a bad tick or a split counts for little
+	origins, returns := thin(f.origins, stoppingOrigins), map[*track][]float64{}
+	quantiles, err := f.forecastAll(ctx, origins)
+	for _, tr := range f.tracks {
+		returns[tr] = barReturns(f.spec, tr.Series)
+	}
+	var ratios spread
+	for i, o := range origins {
+		r := returns[o.track][o.row+1]
+		ratios.add(min(most, r*r/varianceOf(quantiles[i*f.horizon*quantileCount+1])))
+	}
+	return ratios.mean, err
 }
 
 // profile lists no symbols, since the model answers for any.
