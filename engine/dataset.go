@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -21,6 +22,7 @@ const (
 // Size counts a dataset that arrives in chunks. The zero value is empty.
 type Size struct {
 	rows, bytes int64
+	rowBytes    int64 // the part of bytes that is in the table of rows
 	symbols     map[string]bool
 }
 
@@ -41,7 +43,7 @@ func (s *Size) Add(chunk *pb.Dataset) error {
 		rows = max(rows, len(c.GetNumbers()), len(c.GetTexts()))
 	}
 	s.rows += int64(rows + len(chunk.GetTrades().GetTime()) + len(chunk.GetHeadlines().GetTime()))
-	s.bytes += int64(proto.Size(chunk))
+	s.bytes, s.rowBytes = s.bytes+int64(proto.Size(chunk)), s.rowBytes+int64(proto.Size(chunk.GetRows()))
 	switch {
 	case s.rows > MaxBars:
 		return invalid("data: more than the limit of %d rows", MaxBars)
@@ -69,7 +71,35 @@ func (s *Size) Memory(spec *pb.Spec) int64 {
 	f := spec.GetForest()
 	leaves := min(1<<f.GetMaxDepth(), int64(float64(examples)*f.GetSampleShare())/int64(max(1, f.GetMinLeaf()))+1)
 	fit := examples*(perExample+perEarlier*int64(earlierBars(spec))+perColumn*columns) + 2*int64(f.GetTrees())*2*leaves*perNode
-	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit
+	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit + s.kindMemory(spec)
+}
+
+// kindMemory is what a kind of model holds beyond what a gate would.
+func (s *Size) kindMemory(spec *pb.Spec) int64 {
+	switch spec.GetKind() {
+	case pb.Kind_KIND_FACTOR:
+		return 2 * s.bytes // the complete rows, and a solver's copy
+	case pb.Kind_KIND_SENTIMENT:
+		const tables, perTextByte = 64 << 20, 80 // a text becomes words, ids and n-grams
+		return tables + 2*s.bytes + perTextByte*s.rowBytes
+	case pb.Kind_KIND_VOLATILITY:
+		const (
+			perForecast = 48  // its errors in the fits, and its quantiles in the report
+			perCell     = 512 // what one thread keeps of an input, a row and a unit of width
+			maxThreads  = 16  // that share a batch
+		)
+		v := spec.GetVolatility()
+		columns, horizon := int64(len(spec.GetFeatures())+len(v.GetKnown())+len(v.GetStatic())), int64(v.GetHorizon())
+		terms := int64(3*len(harSpans)) * (columns + 2)
+		fit := horizon * terms * terms * 8
+		if v.GetModel() == pb.Forecaster_FORECASTER_TFT { // The weights' gradients count as width more rows.
+			cells := (columns + 8) * int64(v.GetLookback()+v.GetHorizon()+v.GetWidth()) * int64(v.GetWidth())
+			fit += cells * perCell * int64(min(runtime.GOMAXPROCS(0), maxThreads))
+		}
+		return 2*fit + min(s.rows, maxOrigins)*horizon*perForecast
+	default:
+		return 0
+	}
 }
 
 // Merge appends the rows of chunk to the tables of data, and may keep chunk's memory.

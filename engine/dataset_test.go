@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -42,4 +45,23 @@ func TestSizeRefusesPastTheLimits(t *testing.T) {
 		}
 	}
 	wantInvalid(t, size.Add(long), "more than the limit of 50000000 rows")
+}
+
+func TestMemoryCoversWhatOtherKindsWereSeenToHold(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	texts := &pb.Column{Name: "text", Texts: slices.Repeat([]string{strings.Repeat("word ", 40)}, 30_000)}
+	for _, c := range []struct {
+		spec *pb.Spec
+		data *pb.Dataset
+		peak int64 // resident, on two cores
+	}{
+		{&pb.Spec{Kind: pb.Kind_KIND_SENTIMENT}, &pb.Dataset{Rows: &pb.Rows{Columns: []*pb.Column{texts}}}, 464 << 20},
+		{volatilitySpec("", `"lookback": 252, "horizon": 5, "width": 64`), dataOf(&pb.Bars{Time: make([]int64, 891)}), 280 << 20},
+	} {
+		var size Size
+		must(0, size.Add(c.data))
+		if got := size.Memory(must(Resolve(c.spec))); got < c.peak || got > 2*c.peak {
+			t.Errorf("%v: the estimate is %d MiB, and the peak was %d", c.spec.GetKind(), got>>20, c.peak>>20)
+		}
+	}
 }
