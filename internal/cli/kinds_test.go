@@ -113,6 +113,18 @@ func TestAGateGivenFactorsShowsItsAlpha(t *testing.T) {
 	d.ok("train bars.csv --factors factors.csv -m m --set threshold.value=0"+quick, "daily gain", "\nalpha ", "\nmomentum ")
 }
 
+func TestAGateFedByAFactorGetsTheDayBefores(t *testing.T) {
+	d := newDesk(t)
+	write("factors.csv", lines("date,momentum", 100, func(i int) string { return fmt.Sprintf("%s,0.00%d", day(i), i%7) }))
+	d.ok("train bars.csv --factors factors.csv -m m --set meta_features=momentum" + quick)
+	rows := d.rows("predict bars.csv --factors factors.csv -m m", decisionHeader)
+	got := d.decision(fmt.Sprintf("filter bars.csv -m m --feature momentum=0.00%d", (1999/24-1)%7)).GetMetaProbability()
+	if want := value(rows[len(rows)-1]["meta_probability"]); got != want {
+		t.Errorf("filter gives %v, and predict %v", got, want)
+	}
+	d.exits(exitFailure, "filter bars.csv -m m", `"momentum"`)
+}
+
 func TestATransformersPlanFollowsTheDecision(t *testing.T) {
 	d := newDesk(t)
 	d.ok("train bars.csv -m m"+quick+" --set primary=transformer --set transformer.bars=3 --set transformer.steps=2 --set transformer.epochs=1 --set forest.trees=5",
