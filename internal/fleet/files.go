@@ -78,7 +78,7 @@ func (b *buckets) match(ctx context.Context, pattern place) (matches []match, er
 		return nil, fault{err}
 	}
 	for _, key := range keys {
-		if each, ok := fit(shape, key); ok {
+		if each, ok := fit(shape, key); ok && !hidden(pattern.key, key) {
 			matches = append(matches, match{place{pattern.bucket, key, pattern.query}, each})
 		}
 	}
@@ -88,11 +88,11 @@ func (b *buckets) match(ctx context.Context, pattern place) (matches []match, er
 	return matches, nil
 }
 
-// fit returns the one text that all of a shape's groups find in a key. Hidden files and
-// the empty names that stand for folders fit nothing.
+// fit returns the one text that all of a shape's groups find in a key. The empty
+// names that stand for folders fit nothing.
 func fit(shape *regexp.Regexp, key string) (each string, ok bool) {
-	groups, name := shape.FindStringSubmatch(key), key[strings.LastIndex(key, "/")+1:]
-	if groups == nil || name == "" || name[0] == '.' {
+	groups := shape.FindStringSubmatch(key)
+	if groups == nil || strings.HasSuffix(key, "/") {
 		return "", false
 	}
 	for _, each = range groups[1:] {
@@ -101,6 +101,18 @@ func fit(shape *regexp.Regexp, key string) (each string, ok bool) {
 		}
 	}
 	return each, true
+}
+
+// hidden reports whether a key that fits a pattern has a hidden file or folder where the pattern
+// has a wildcard. Such a folder tends to hold old or half-written copies.
+func hidden(pattern, key string) bool {
+	named := strings.Split(pattern, "/")
+	for i, name := range strings.Split(key, "/") {
+		if strings.HasPrefix(name, ".") && !strings.HasPrefix(named[i], ".") {
+			return true
+		}
+	}
+	return false
 }
 
 // candidates returns at least the keys that fit a pattern of stars.

@@ -88,6 +88,16 @@ func TestAPlanFollowsTheFiles(t *testing.T) {
 	}
 }
 
+func TestAWildcardMatchesNoHiddenFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, file := range []string{".bars/2025/a.csv", ".bars/.trash/a.csv"} {
+		check(errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, nil, 0o600)))
+	}
+	if got := must(new(buckets).match(t.Context(), locate(".bars/*/a.csv"))); len(got) != 1 || got[0].key != ".bars/2025/a.csv" {
+		t.Error(got)
+	}
+}
+
 func TestARetryMakesNoSecondVersionEvenFromNewData(t *testing.T) {
 	trainer, _ := newTrainer(t)
 	for _, id := range []string{"monday", "monday", "tuesday"} {
