@@ -38,6 +38,12 @@ defaults:
 	}
 }
 
+func TestAFleetsPatternNeedNotBeAShortestPath(t *testing.T) {
+	d := newDesk(t)
+	write("f.yaml", "models: [{name: <each>, data: '"+must(os.Getwd())+"//./<each>.csv'}]")
+	d.exits(exitModelsFailed, "fleet train f.yaml --in-process --train-memory=1 -o csv", "\nbars,failed,")
+}
+
 func TestABadFleetFileIsRefusedWhole(t *testing.T) {
 	d := newDesk(t)
 	const one = "models: [{name: a, data: a.csv}]\n"

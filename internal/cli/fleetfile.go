@@ -142,7 +142,9 @@ func modelSetters(m *fleet.Model, dir string) setters {
 				if err := parsedBy(&path, verbatim, "a path or URL")(item); err != nil {
 					return err
 				}
-				if !strings.Contains(path, "://") && !filepath.IsAbs(path) {
+				if filepath.IsAbs(path) {
+					path = filepath.Clean(path) // as the paths that a pattern finds are
+				} else if !strings.Contains(path, "://") {
 					path = filepath.Join(dir, path)
 				}
 				m.Files[table] = append(m.Files[table], path)
