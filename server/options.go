@@ -24,6 +24,9 @@ const (
 // MaxMessage is the most bytes in one request. Clients should accept as many in a response.
 const MaxMessage = 512 << 20
 
+// DefaultTrainMemory is the most bytes that one training job may need, unless the options say.
+const DefaultTrainMemory = 8 << 30
+
 // Options configure a server. Zero stands for a field's default.
 type Options struct {
 	// Listen and HTTP are the addresses for gRPC and for HTTP. Port 0 picks a free one.
@@ -45,7 +48,7 @@ type Options struct {
 	// ModelMemory is the budget in bytes for loaded versions. Default 1 GiB.
 	ModelMemory int64
 
-	// Train says how jobs run. For Listen, its Memory defaults to 8 GiB.
+	// Train says how jobs run. For Listen, its Memory defaults to DefaultTrainMemory.
 	Train train.Options
 	// TrainWorkers is how many jobs run at once. Default 1.
 	TrainWorkers int

@@ -40,7 +40,7 @@ type Server struct {
 // Listen opens a server's ports and its decision log. The caller must then call
 // Serve, and close the store after that returns.
 func Listen(st *store.Store, opts Options) (_ *Server, err error) {
-	opts.Train.Memory = cmp.Or(opts.Train.Memory, 8<<30)
+	opts.Train.Memory = cmp.Or(opts.Train.Memory, DefaultTrainMemory)
 	if opts, err = opts.resolve(); err != nil {
 		return nil, err
 	}

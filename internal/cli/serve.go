@@ -48,11 +48,11 @@ On SIGTERM or Ctrl-C, calls and training jobs get time to finish.`,
 		} else if opts.Decisions.Dir == "" {
 			return usageError("--decision-log is empty; to keep no log, say --no-decision-log")
 		}
-		program, err := os.Executable()
+		command, err := trainerCommand()
 		if err != nil {
 			return err
 		}
-		opts.Train.Command, opts.Log = []string{program, trainer().Name()}, newLogger(a.stderr, level)
+		opts.Train.Command, opts.Log = command, newLogger(a.stderr, level)
 		ctx, stop := untilSignal(cmd.Context())
 		defer stop()
 		st, err := store.Open(ctx, a.target.store, store.Options{Create: true, Warn: func(err error) {
@@ -94,16 +94,21 @@ func serverFlags(flags *pflag.FlagSet, o *server.Options) {
 
 	flags.IntVar(&o.TrainWorkers, "train-workers", 0, "the training jobs that run at once (default 1)")
 	flags.IntVar(&o.TrainQueue, "train-queue", 0, "the jobs that may wait (default 16)")
-	flags.Var((*byteSize)(&o.Train.Memory), "train-memory", "the most that one job may need (default 8GiB)")
-	flags.StringVar(&o.Train.SpoolDir, "spool", "", "the `folder` for uploads (default the system's temporary one)")
-	flags.IntVar(&o.Train.Keep, "keep-versions", 0, "after training, keep so many newest versions and those with an alias (default all)")
+	jobFlags(flags, &o.Train)
 
 	flags.DurationVar(&o.DrainDelay, "drain-delay", 0, "how long to go on taking calls after saying \"not ready\", on stopping")
 	flags.DurationVar(&o.DrainTimeout, "drain-timeout", 0, "how long calls and jobs then have to end (default 20s)")
 
 	flags.StringVar(&o.Decisions.Dir, "decision-log", defaultDecisionLog, "the `folder` for this server's decision log")
 	flags.Var((*byteSize)(&o.Decisions.FileSize), "decision-log-size", "the size at which a new file is started (default 256MiB)")
-	flags.IntVar(&o.Decisions.Keep, "decision-log-keep", 0, "the files to keep (default all)")
+	flags.IntVar(&o.Decisions.Keep, "decision-log-keep", 0, "how many full files' worth to keep (default all)")
+}
+
+// jobFlags say how a training job runs, on a server or in a fleet.
+func jobFlags(flags *pflag.FlagSet, o *train.Options) {
+	flags.Var((*byteSize)(&o.Memory), "train-memory", "the most that one job may need (default 8GiB)")
+	flags.StringVar(&o.SpoolDir, "spool", "", "the `folder` for copies of the data (default the system's temporary one)")
+	flags.IntVar(&o.Keep, "keep-versions", 0, "after training, keep so many newest versions and those with an alias (default all)")
 }
 
 // A byteSize is a flag such as 512MiB or 2GB.
@@ -135,6 +140,11 @@ func newLogger(w io.Writer, level zapcore.Level) *zap.Logger {
 // trainer is the child process in which a server runs a training job.
 func trainer() *cobra.Command {
 	return &cobra.Command{Use: "trainer", Hidden: true, RunE: func(*cobra.Command, []string) error { return train.Child() }}
+}
+
+func trainerCommand() ([]string, error) {
+	program, err := os.Executable()
+	return []string{program, trainer().Name()}, err
 }
 
 func (a *app) health() *cobra.Command {

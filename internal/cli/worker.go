@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/metagate/metagate/internal/fleet"
-	"github.com/metagate/metagate/server/train"
+	"github.com/metagate/metagate/server"
 	"github.com/metagate/metagate/store"
 )
 
@@ -79,22 +80,18 @@ func (a *app) onTemporal(ctx context.Context, t fleet.Temporal, n need, log *zap
 
 // trainerFlags adds the flags that say how this machine trains a fleet's models.
 func trainerFlags(cmd *cobra.Command) (newTrainer func(*store.Store) (*fleet.Trainer, error)) {
-	t, flags := &fleet.Trainer{Read: readFleetData, Options: train.Options{Memory: 8 << 30}}, cmd.Flags()
+	t, flags := &fleet.Trainer{Read: readFleetData}, cmd.Flags()
 	flags.IntVar(&t.Slots, "slots", 1, "the models that train at once on this machine")
-	flags.Var((*byteSize)(&t.Options.Memory), "train-memory", "the most that one model may need")
-	flags.Lookup("train-memory").DefValue = "8GiB"
-	flags.StringVar(&t.Options.SpoolDir, "spool", "", "the `folder` for copies of the data (default the system's temporary one)")
-	flags.IntVar(&t.Options.Keep, "keep-versions", 0, "after training, keep so many newest versions and those with an alias (default all)")
+	jobFlags(flags, &t.Options)
 	inProcess := flags.Bool("in-process", false, "start no low-priority process for each model; one that crashes then ends them all")
-	return func(st *store.Store) (*fleet.Trainer, error) {
+	return func(st *store.Store) (_ *fleet.Trainer, err error) {
 		if t.Slots < 1 || t.Options.Keep < 0 {
 			return nil, usageError("--slots must be at least 1, and --keep-versions at least 0")
 		}
-		if t.Store = st; *inProcess {
-			return t, nil
+		t.Store, t.Options.Memory = st, cmp.Or(t.Options.Memory, server.DefaultTrainMemory)
+		if !*inProcess {
+			t.Options.Command, err = trainerCommand()
 		}
-		program, err := os.Executable()
-		t.Options.Command = []string{program, trainer().Name()}
 		return t, err
 	}
 }
