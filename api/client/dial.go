@@ -60,14 +60,15 @@ var reconnect = grpc.ConnectParams{
 // every address that DNS gives for it, or several with commas between. It asks DNS
 // every 30 seconds, connects in the background, and again whenever a connection breaks.
 func Dial(address string, o Options) (*Client, error) {
-	o.TLS = o.TLS || cmp.Or(o.CAFile, o.CertFile, o.KeyFile) != ""
 	replicas, err := o.replicas(address)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := o.transport()
-	if err != nil {
+	transport := insecure.NewCredentials()
+	if config, err := o.TLSConfig(); err != nil {
 		return nil, err
+	} else if config != nil {
+		transport = credentials.NewTLS(config)
 	}
 	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(transport), grpc.WithConnectParams(reconnect), grpc.WithIdleTimeout(0),
@@ -103,7 +104,7 @@ func (o Options) replicas(list string) (replicas []resolver.Address, err error) 
 			return nil, fmt.Errorf("the server's address must be HOST:PORT, not %q", address)
 		}
 		loopback := host == "" || host == "localhost" || net.ParseIP(host).IsLoopback()
-		if o.Token != "" && !o.TLS && !loopback {
+		if o.Token != "" && !o.encrypts() && !loopback {
 			return nil, fmt.Errorf("a token goes to %s only over TLS", address)
 		}
 		replicas = append(replicas, resolver.Address{Addr: address, ServerName: address})
@@ -111,9 +112,12 @@ func (o Options) replicas(list string) (replicas []resolver.Address, err error) 
 	return replicas, nil
 }
 
-func (o Options) transport() (credentials.TransportCredentials, error) {
-	if !o.TLS {
-		return insecure.NewCredentials(), nil
+func (o Options) encrypts() bool { return o.TLS || cmp.Or(o.CAFile, o.CertFile, o.KeyFile) != "" }
+
+// TLSConfig returns the TLS settings that the options stand for, or nil for plain text.
+func (o Options) TLSConfig() (*tls.Config, error) {
+	if !o.encrypts() {
+		return nil, nil
 	}
 	config := &tls.Config{}
 	if o.CAFile != "" {
@@ -137,7 +141,7 @@ func (o Options) transport() (credentials.TransportCredentials, error) {
 			return nil, fmt.Errorf("reading the certificate %s and its key: %w", o.CertFile, err)
 		}
 	}
-	return credentials.NewTLS(config), nil
+	return config, nil
 }
 
 // bearer is the header that carries a token. Dial has checked where it may go.

@@ -1,17 +1,14 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 
 	"go.temporal.io/sdk/client"
 	"go.uber.org/zap"
 
+	gate "github.com/metagate/metagate/api/client"
 	"github.com/metagate/metagate/store"
 )
 
@@ -42,7 +39,8 @@ func Dial(ctx context.Context, t Temporal, st *store.Store, location string, log
 		options.Credentials = client.NewAPIKeyStaticCredentials(t.APIKey)
 	}
 	var err error
-	if options.ConnectionOptions.TLS, err = t.tlsConfig(); err != nil {
+	files := gate.Options{TLS: t.TLS || t.APIKey != "", CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile}
+	if options.ConnectionOptions.TLS, err = files.TLSConfig(); err != nil {
 		return nil, err
 	}
 	c := &Client{queue: t.TaskQueue, store: st}
@@ -59,33 +57,6 @@ func Dial(ctx context.Context, t Temporal, st *store.Store, location string, log
 func (c *Client) Close() error {
 	c.temporal.Close()
 	return c.papers.Close()
-}
-
-// tlsConfig returns nil for plain text.
-func (t Temporal) tlsConfig() (*tls.Config, error) {
-	if !t.TLS && cmp.Or(t.CAFile, t.CertFile, t.KeyFile, t.APIKey) == "" {
-		return nil, nil
-	}
-	config := &tls.Config{}
-	if t.CAFile != "" {
-		pem, err := os.ReadFile(t.CAFile)
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, cmp.Or(err, fmt.Errorf("%s holds no certificate", t.CAFile))
-		}
-	}
-	if t.CertFile == "" && t.KeyFile == "" {
-		return config, nil
-	}
-	// Each new connection reads the files again, so a worker outlives its first certificate.
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("mutual TLS needs a certificate and its key: %w", err)
-		}
-		return &pair, nil
-	}
-	_, err := config.GetClientCertificate(nil)
-	return config, err
 }
 
 // A logger lets Temporal's SDK write to zap.
