@@ -164,3 +164,13 @@ func TestAWindowSendsOnlyWhatChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestTakenBarsDoNotChangeWithTheWindow(t *testing.T) {
+	w := &window{bars: &pb.Bars{}}
+	check(w.add(&pb.Bars{Time: []int64{1, 2}, Close: []float64{10, 20}}, 2))
+	taken := w.take()
+	check(w.add(&pb.Bars{Time: []int64{2}, Close: []float64{21}}, 2))
+	if taken.Close[1] != 20 || w.bars.Close[1] != 21 {
+		t.Errorf("{%v} was taken from {%v}", taken, w.bars)
+	}
+}

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/metagate/metagate/api/client/splice"
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
 
@@ -27,61 +30,20 @@ func (w *window) add(fresh *pb.Bars, keep int) error {
 			return errors.New("their times must increase")
 		}
 	}
-	from, _ := slices.BinarySearch(w.bars.Time, fresh.Time[0])
-	to, repeated := slices.BinarySearch(w.bars.Time, fresh.Time[rows-1])
-	if repeated {
-		to++
-	}
-	e := &edit{held: len(w.bars.Time), fresh: rows, from: from, to: to, keep: keep}
-	if to-from == e.held { // they replace all, so they may have other columns
-		*e, w.bars = edit{fresh: rows, keep: keep}, Slice(fresh, 0, 0)
-	}
-	b := w.bars
-	splice(e, &b.Time, fresh.Time)
-	splice(e, &b.Open, fresh.Open)
-	splice(e, &b.High, fresh.High)
-	splice(e, &b.Low, fresh.Low)
-	splice(e, &b.Close, fresh.Close)
-	splice(e, &b.Volume, fresh.Volume)
-	splice(e, &b.Side, fresh.Side)
-	for _, c := range b.Columns {
-		var next *pb.Column
-		if i := slices.IndexFunc(fresh.Columns, func(f *pb.Column) bool { return f.GetName() == c.GetName() }); i >= 0 {
-			next = fresh.Columns[i]
-		}
-		splice(e, &c.Numbers, next.GetNumbers())
-		splice(e, &c.Texts, next.GetTexts())
-	}
-	if e.mismatch || len(b.Columns) != len(fresh.Columns) {
+	var ok bool
+	if w.bars, ok = splice.Bars(w.bars, fresh, keep); !ok {
 		return errors.New("they must have the same columns as the earlier ones, each with a value for every bar")
 	}
 	w.unsent = min(w.unsent, fresh.Time[0])
 	return nil
 }
 
-// An edit puts fresh rows in place of rows from to to-1 of those held, and keeps the last keep.
-type edit struct {
-	held, fresh, from, to, keep int
-	mismatch                    bool // some column does not have those rows
-}
-
-// splice makes a new column, since gRPC may still be reading the old one.
-func splice[T any](e *edit, column *[]T, fresh []T) {
-	switch {
-	case len(*column) == 0 && len(fresh) == 0:
-	case len(*column) != e.held || len(fresh) != e.fresh:
-		e.mismatch = true
-	default:
-		all := slices.Concat((*column)[:e.from], fresh[max(0, len(fresh)-e.keep):], (*column)[e.to:])
-		*column = all[max(0, len(all)-e.keep):]
-	}
-}
-
-// take returns the bars that the server lacks, and counts them as sent.
+// take returns the bars that the server lacks, and counts them as sent. They are a
+// copy, since gRPC may still be reading them when add changes the window.
 func (w *window) take() *pb.Bars {
 	from, _ := slices.BinarySearch(w.bars.Time, w.unsent)
 	w.unsent = math.MaxInt64
-	return Slice(w.bars, from, len(w.bars.Time))
+	return proto.CloneOf(Slice(w.bars, from, len(w.bars.Time)))
 }
 
 // skips reports whether bars that the server lacks have already left the window. Its
