@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/metagate/metagate/internal/sim"
+	"github.com/metagate/metagate/internal/testserver"
 )
 
 // What TestMain makes for every test.
@@ -38,11 +39,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	metagate, secrets, trained = os.Getenv("METAGATE_BINARY"), filepath.Join(dir, "secrets"), filepath.Join(dir, "store")
-	if metagate == "" {
-		metagate = filepath.Join(dir, "metagate")
-		_, err = run(nil, "go", "build", "-o", metagate, "../cmd/metagate")
-	}
+	secrets, trained = filepath.Join(dir, "secrets"), filepath.Join(dir, "store")
+	metagate, err = testserver.Metagate(dir)
 	if err := cmp.Or(err, makeSecrets(), train(dir)); err != nil {
 		panic(err)
 	}
@@ -62,13 +60,9 @@ func makeSecrets() error {
 }
 
 func train(dir string) error {
-	csv := []byte("time,close\n")
-	for i, at := range market.Time {
-		csv = fmt.Appendf(csv, "%s,%v\n", time.Unix(0, at).UTC().Format(time.RFC3339), market.Close[i])
-	}
 	yml := protojson.MarshalOptions{UseProtoNames: true}.Format(quickSpec())
 	data, spec := filepath.Join(dir, "bars.csv"), filepath.Join(dir, "spec.yaml")
-	errs := []error{os.WriteFile(data, csv, 0o600), os.WriteFile(spec, []byte(yml), 0o600)}
+	errs := []error{os.WriteFile(data, testserver.CSV(market), 0o600), os.WriteFile(spec, []byte(yml), 0o600)}
 	for _, seed := range []string{"seed=1", "seed=2"} {
 		_, err := run(nil, metagate, "train", data, "--store", trained, "--model", "m", "--spec", spec, "--set", seed)
 		errs = append(errs, err)

@@ -20,7 +20,6 @@ import (
 	"gocloud.dev/blob"
 	_ "gocloud.dev/blob/s3blob"
 
-	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/internal/testserver"
 	"github.com/metagate/metagate/store"
 )
@@ -35,17 +34,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// binary returns the path of the command: METAGATE_BINARY, or else a fresh build.
-var binary = sync.OnceValue(func() string {
-	path := os.Getenv("METAGATE_BINARY")
-	if path == "" {
-		path = filepath.Join(buildDir, "metagate")
-		if output, err := exec.Command("go", "build", "-o", path, "../../cmd/metagate").CombinedOutput(); err != nil {
-			panic(string(output))
-		}
-	}
-	return path
-})
+var binary = sync.OnceValue(func() string { return must(testserver.Metagate(buildDir)) })
 
 // A site is a Temporal server, and a bucket that holds both the data and the store.
 type site struct {
@@ -66,14 +55,6 @@ func newSite(t testing.TB) *site {
 }
 
 func (s *site) put(key string, text []byte) { check(s.data.WriteAll(s.Context(), key, text, nil)) }
-
-func csv(bars *pb.Bars) []byte {
-	text := []byte("time,close\n")
-	for i, at := range bars.Time {
-		text = fmt.Appendf(text, "%s,%v\n", time.Unix(0, at).UTC().Format(time.RFC3339), bars.Close[i])
-	}
-	return text
-}
 
 // file writes the fleet "desk", which has a model for each file of the data, and returns its path.
 func (s *site) file(spec, more string) string {

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/metagate/metagate/internal/sim"
+	"github.com/metagate/metagate/internal/testserver"
 	"github.com/metagate/metagate/store"
 )
 
@@ -32,7 +33,7 @@ func TestFleetSurvivesAKilledWorkerAndABadFile(t *testing.T) {
 	const models = 200
 	s := newSite(t)
 	for i := range models - 1 {
-		s.put(fmt.Sprintf("m%03d.csv", i), csv(sim.Regimes(tinyBars, uint64(i))))
+		s.put(fmt.Sprintf("m%03d.csv", i), testserver.CSV(sim.Regimes(tinyBars, uint64(i))))
 	}
 	s.put("m100-bad.csv", []byte("time,close\n2024-01-02,1\n2024-01-03,oops\n2024-01-04,2\n"))
 	file := s.file(tiny, "heartbeat: 5s\nwindow: 16\n")
@@ -100,7 +101,7 @@ func TestFleetScheduleSeesEachNightsFiles(t *testing.T) {
 	s.exits(0, s.start("fleet", "schedule", file, "--cron=0 2 1 1 * 2099", "--cron-zone=Asia/Tokyo"), "2098-12-31 17:00")
 	s.exits(1, s.start("fleet", "status", "desk"), "no run")
 	for night, name := range []string{"a", "b"} {
-		s.put(name+".csv", csv(sim.Regimes(tinyBars, 1)))
+		s.put(name+".csv", testserver.CSV(sim.Regimes(tinyBars, 1)))
 		schedule := s.schedule(t.Context(), "desk")
 		check(schedule.Trigger(t.Context(), client.ScheduleTriggerOptions{}))
 		s.await("the night's run", func() bool { return must(schedule.Describe(t.Context())).Info.NumActions > night })
@@ -114,7 +115,7 @@ func TestFleetScheduleSeesEachNightsFiles(t *testing.T) {
 func TestFleetCancelReachesTheTraining(t *testing.T) {
 	s := newSite(t)
 	for _, name := range []string{"a.csv", "b.csv"} {
-		s.put(name, csv(sim.Regimes(5000, 1)))
+		s.put(name, testserver.CSV(sim.Regimes(5000, 1)))
 	}
 	file, w := s.file(endless, "heartbeat: 5s\n"), s.start("worker")
 	training := s.start("fleet", "train", file)
@@ -194,11 +195,11 @@ func BenchmarkFleetOverhead(b *testing.B) {
 	alone := []string{"--temporal=", "--in-process"}
 	bars := 10_000
 	for range 2 {
-		s.put("0.csv", csv(sim.Regimes(bars, 1)))
+		s.put("0.csv", testserver.CSV(sim.Regimes(bars, 1)))
 		bars = max(tinyBars, int(float64(bars)*target.Seconds()/timed(alone...).Seconds()))
 	}
 	for i := range models {
-		s.put(fmt.Sprint(i, ".csv"), csv(sim.Regimes(bars, 1)))
+		s.put(fmt.Sprint(i, ".csv"), testserver.CSV(sim.Regimes(bars, 1)))
 	}
 	w := s.start("worker")
 	s.await("the worker", func() bool { return strings.Contains(w.stderr(), "Started Worker") })
