@@ -30,7 +30,7 @@ serving:
   # How long a stopping replica goes on taking calls, and then how long they have to end.
   drainDelaySeconds: 10
   drainTimeoutSeconds: 20
-  # Each replica has a volume of its own, which outlives it. The default keeps 64 files of 256 MiB.
+  # Each replica has a volume of its own, which outlives it. The default keeps 64 full files' worth, 16 GiB.
   decisionLog: {storage: 20Gi, storageClass: "", keepFiles: 64}
   # No CPU limit, since throttling would stall orders. Memory covers 1 GiB each of models and stream bars, twice.
   resources:
