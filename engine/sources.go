@@ -167,6 +167,9 @@ func laggedFactors(spec *pb.Spec, s *bars.Series, factors *pb.Rows) (columns []b
 	}
 	for _, wanted := range wantedColumns(spec) {
 		if c := bars.Find(all, wanted.Name); c != nil && len(c.Numbers) > 0 {
+			if !aboutDaily(factors.Time) { // A month's return may be dated at its start.
+				return nil, invalid("factors: to feed a decision, %q needs a date for each day", c.Name)
+			}
 			columns = append(columns, bars.Column{Name: c.Name, Numbers: each(s.Time, func(t *int64) float64 {
 				next, _ := slices.BinarySearch(factors.Time, *t-int64(bars.Day)+1)
 				if next == 0 || *t-factors.Time[next-1] > int64(longestHoliday) {

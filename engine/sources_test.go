@@ -142,3 +142,12 @@ func TestFactorsExplainTheirOwnDayAndFeedOnlyLaterOnes(t *testing.T) {
 		t.Error("a bar does not get the day before's factor")
 	}
 }
+
+func TestAMonthsFactorDoesNotFeedItsOwnDays(t *testing.T) {
+	series, months := seriesOf(sim.Noise(100, 1)), &pb.Rows{Columns: []*pb.Column{{Name: "market", Numbers: []float64{1, 2, 3}}}}
+	for i := range 3 {
+		months.Time = append(months.Time, sim.Start.AddDate(0, i, 0).UnixNano())
+	}
+	_, err := laggedFactors(&pb.Spec{MetaFeatures: []string{"market"}}, &series, months)
+	wantInvalid(t, err, "a date for each day")
+}
