@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -182,4 +184,20 @@ func TestAGateTakesItsBarriersFromAVolatilityModel(t *testing.T) {
 	d.ok("filter bars.csv -m m --explain", "volatility_forecast")
 	d.ok("train bars.csv" + forecaster)
 	d.exits(exitFailure, gate, "train it on bars before that")
+}
+
+func TestTheFilterRoleIsEnoughForExtraColumns(t *testing.T) {
+	d := newDesk(t)
+	d.ok("train bars.csv -m m --set promote=always --set meta_features=spread,venue --set categorical=venue" + quick)
+	write("tokens", "gateway filter secret-of-the-gateway\n")
+	server, log := d.start("serve --listen 127.0.0.1:0 --http 127.0.0.1:0 --tokens tokens")
+	defer stop(server, log, os.Interrupt)
+	var at struct{ GRPC string }
+	for at.GRPC == "" && log.Scan() {
+		check(json.Unmarshal(log.Bytes(), &at))
+	}
+	local, served := d.decision("filter bars.csv -m m"), d.decision("filter bars.csv -m m --token secret-of-the-gateway --server "+at.GRPC)
+	if local.GetMetaProbability() != served.GetMetaProbability() {
+		t.Errorf("the store says %v, and the server %v", local, served)
+	}
 }
