@@ -138,6 +138,11 @@ func (s *sources) attach(ctx context.Context, spec *pb.Spec, h *history, data *p
 	if data.GetHeadlines() != nil && s.sentiment == nil {
 		return invalid("headlines: the gate has no sentiment model to read them; name one in sources.sentiment")
 	}
+	for _, c := range derivedColumns(spec) {
+		if bars.Find(h.columns, c.Name) != nil || slices.Contains(spec.GetFeatures(), c.Name) || slices.Contains(spec.GetMetaFeatures(), c.Name) {
+			return invalid("the gate's sources give the column %q, so the trades and the spec may not name one; rename yours", c.Name)
+		}
+	}
 	first, last := h.span()
 	news, err := s.read(data.GetHeadlines(), h.clock, first, last)
 	if err != nil {

@@ -151,3 +151,10 @@ func TestAMonthsFactorDoesNotFeedItsOwnDays(t *testing.T) {
 	_, err := laggedFactors(&pb.Spec{MetaFeatures: []string{"market"}}, &series, months)
 	wantInvalid(t, err, "a date for each day")
 }
+
+func TestNoColumnOfTheUsersStandsInForASources(t *testing.T) {
+	spec, named := &pb.Spec{Sources: &pb.SourceSpec{Volatility: "vol"}}, []bars.Column{{Name: forecastColumn}}
+	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{columns: named}, nil), "rename yours")
+	spec.MetaFeatures = []string{forecastColumn}
+	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{}, nil), "rename yours")
+}
