@@ -307,7 +307,8 @@ func TestSigmaIsThatOfLaterReturnsWithOrWithoutRanges(t *testing.T) {
 		_, m := trainOn(t, volatilitySpec("", harAlone+`, "lookback": 100`), dataOf(early))
 		s, squares := seriesOf(b), spread{}
 		for i, sigma := range must(m.predictor.(*volatility).sigmas(&s, learn.Span(3000, 5999))) {
-			squares.add(math.Pow((b.Close[3001+i]/b.Close[3000+i]-1)/sigma, 2))
+			z := (b.Close[3001+i]/b.Close[3000+i] - 1) / sigma
+			squares.add(z * z)
 		}
 		if got := math.Sqrt(squares.mean); math.Abs(got-1) > 0.05 {
 			t.Errorf("with %d highs, returns have a deviation of %v σ", len(early.High), got)
