@@ -100,7 +100,8 @@ func Load(file []byte) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{profile: d.Profile, bytes: 2*int64(len(file)) + 32<<10}
+	// A forest, the largest part, holds its nodes and a layout for speed: over three times its arrays.
+	m := &Model{profile: d.Profile, bytes: 4*int64(len(file)) + 64<<10}
 	if m.spec, err = Resolve(d.Spec); err != nil {
 		return nil, damaged("manifest", err)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -19,6 +20,24 @@ func TestAFileDescribesItself(t *testing.T) {
 	if !proto.Equal(d.Report, e.Report) || !proto.Equal(d.Profile, e.Profile) || d.Spec.GetPrimary() != pb.Primary_PRIMARY_FOREST || d.Spec.GetForest().GetTrees() != 100 {
 		t.Errorf("spec %v, profile %v", d.Spec, d.Profile)
 	}
+}
+
+func TestAModelHoldsNoMoreThanItSays(t *testing.T) {
+	file := example().File
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, models := heap(), make([]*Model, 20)
+	for i := range models {
+		models[i] = must(Load(file))
+	}
+	if held := (heap() - before) / 20; held > models[19].Bytes() {
+		t.Errorf("a model holds %d bytes, and says %d", held, models[0].Bytes())
+	}
+	runtime.KeepAlive(models)
 }
 
 func TestAModelThatWouldComputeOtherwiseIsRefused(t *testing.T) {

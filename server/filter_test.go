@@ -18,6 +18,7 @@ import (
 	"github.com/metagate/metagate/internal/sim"
 	"github.com/metagate/metagate/server/decisions"
 	"github.com/metagate/metagate/server/internal/fixture"
+	"github.com/metagate/metagate/server/internal/loaded"
 	"github.com/metagate/metagate/store"
 )
 
@@ -211,7 +212,7 @@ func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
 }
 
 func TestTheLeastUsedModelIsUnloadedWithItsSeries(t *testing.T) {
-	size := must(engine.Load(fixture.Models()[0].File)).Bytes()
+	size := loaded.Cost(must(engine.Load(fixture.Models()[0].File)))
 	r := start(t, fixture.NewStore(t, "a", "b", "c", "kept"), Options{ModelMemory: size * 7 / 2, Require: []string{"kept"}})
 	r.awaitMetric("ready", 1)
 	for _, model := range []string{"a", "b", "a", "c"} {

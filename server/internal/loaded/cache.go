@@ -243,12 +243,16 @@ func (c *Cache) set(r route, v *Version) {
 	c.models.Store(r.model, m)
 }
 
+// Cost is what a model counts for in the budget. Go lets the heap grow to twice what
+// is in use before it collects.
+func Cost(m *engine.Model) int64 { return 2 * m.Bytes() }
+
 func size(routes map[string]*Version) (bytes int64) {
 	counted := map[*Version]bool{}
 	for _, v := range routes {
 		if !counted[v] {
 			counted[v] = true
-			bytes += v.Bytes()
+			bytes += Cost(v.Model)
 		}
 	}
 	return bytes
