@@ -13,9 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/metagate/metagate/api/client"
 	pb "github.com/metagate/metagate/api/metagate/v1"
-	"github.com/metagate/metagate/internal/sim"
 	"github.com/metagate/metagate/store"
 )
 
@@ -48,14 +46,15 @@ func p99While(ask call, busy func()) float64 {
 
 func filterBusy(l *lab) func() []result {
 	s, swaps := l.server(), 0
-	ask, c := s.caller(s.conn), client.New(s.conn)
-	job := &pb.TrainRequest{Model: "other", Data: &pb.Dataset{Bars: []*pb.Bars{sim.Regimes(200_000, 3)}}}
+	ask, registry := s.caller(s.conn), pb.NewRegistryServiceClient(s.conn)
+	// The batch job would be on another machine, so here it gets only idle time.
+	job := []string{"--idle", "0", l.metagate(), "train", l.barsFile(1, 200_000), "--model", "other", "--server", s.conn.Target()}
 	return func() []result {
 		idle := timing{Peer: "idle", Seconds: p99While(ask, func() {})}
-		training := p99While(ask, func() { must(c.Train(ctx, proto.CloneOf(job), nil)) })
+		training := p99While(ask, func() { output(l.command("chrt", job...)) })
 		swapping := p99While(ask, func() {
 			swaps++
-			must(c.Registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))
+			must(registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))
 		})
 		return []result{idle.against("p99 during Train", training, 0.5), idle.against("p99 during swaps", swapping, 0.5)}
 	}

@@ -12,6 +12,10 @@
 //	filter.go   what else can refuse a live order
 //	file.go     the stored form
 //
+// plan.go adds a Transformer as the primary, and sources.go other models as inputs.
+// The other kinds of model start in volatility.go, factor.go and sentiment.go, and
+// model.go is what all kinds share.
+//
 // The same spec and data give the same file at any number of threads.
 package engine
 

@@ -145,7 +145,8 @@ func separation(groups []int, y []float64) (correlation, rows float64) {
 	var excess float64
 	for g, count := range counts {
 		if count > 0 {
-			excess, rows = excess+count*math.Pow(sums[g]/count-mean, 2)/variance-1, rows+count
+			gap := sums[g]/count - mean
+			excess, rows = excess+count*gap*gap/variance-1, rows+count
 		}
 	}
 	if !(excess > 0 && variance > 0) {
