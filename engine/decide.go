@@ -62,14 +62,17 @@ func (j *judge) predict(p, x []float32) {
 	}
 }
 
-// market returns what the gate knows of a symbol, or nil. A gate trained on the
-// unnamed symbol alone answers for any.
-func (g *gate) market(symbol string) *feature.Market {
-	if m := g.markets[symbol]; m != nil || len(g.markets) > 1 {
-		return m
+// known returns the name by which the gate would know a symbol. One that was trained
+// on the unnamed symbol alone answers for any.
+func (g *gate) known(symbol string) string {
+	if len(g.markets) == 1 && g.markets[""] != nil {
+		return ""
 	}
-	return g.markets[""]
+	return symbol
 }
+
+// market returns what the gate knows of a symbol, or nil.
+func (g *gate) market(symbol string) *feature.Market { return g.markets[g.known(symbol)] }
 
 // chunk is how many orders go through the stages together.
 const chunk = 512

@@ -18,8 +18,6 @@ import (
 	"github.com/metagate/metagate/engine/score"
 )
 
-func init() { kinds[pb.Kind_KIND_FACTOR] = kind{resolveFactor, trainFactor, loadFactor} }
-
 // A factor or sentiment model earns production by beating its naive baseline on at
 // least this many held-out rows, at this one-sided level.
 const (

@@ -105,7 +105,7 @@ func Load(file []byte) (*Model, error) {
 	if m.spec, err = Resolve(d.Spec); err != nil {
 		return nil, damaged("manifest", err)
 	}
-	if m.predictor, err = kinds[m.spec.GetKind()].load(m.spec, m.profile, details, a); err != nil {
+	if m.predictor, err = kindOf(m.spec).load(m.spec, m.profile, details, a); err != nil {
 		return nil, damaged("model", err)
 	}
 	if err := replayProbes(m.predictor, a); err != nil {

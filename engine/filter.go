@@ -106,6 +106,7 @@ func (g *gate) derive(s *bars.Series, last int, headlines *pb.Headlines) ([]bars
 		return nil, invalid("headlines: there are %d, and the limit for an order is %d", n, maxOrderHeadlines)
 	}
 	window := s.Slice(last+1-g.set.Lookback(), last+1)
+	window.Symbol = g.known(window.Symbol)
 	news, err := g.sources.read(headlines, g.clock, s.Time[max(0, last-NewsBars)], s.Time[last])
 	if err != nil {
 		return nil, err

@@ -35,8 +35,18 @@ type kind struct {
 	load  func(spec *pb.Spec, profile *pb.Profile, details json.RawMessage, a archive.Archive) (predictor, error)
 }
 
-// kinds is filled in by each kind's own file.
-var kinds = map[pb.Kind]kind{}
+func kindOf(spec *pb.Spec) kind {
+	switch spec.GetKind() {
+	case pb.Kind_KIND_VOLATILITY:
+		return kind{resolveVolatility, trainVolatility, loadVolatility}
+	case pb.Kind_KIND_FACTOR:
+		return kind{resolveFactor, trainFactor, loadFactor}
+	case pb.Kind_KIND_SENTIMENT:
+		return kind{resolveSentiment, trainSentiment, loadSentiment}
+	default:
+		return kind{resolveGate, trainGate, loadGate}
+	}
+}
 
 // A training is what training any kind of model gives.
 type training struct {
@@ -79,7 +89,7 @@ func Train(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOptions)
 	if o.Tries = max(o.Tries, 1); o.Progress == nil {
 		o.Progress = func(string, float64) {}
 	}
-	t, err := kinds[spec.GetKind()].train(ctx, spec, data, o)
+	t, err := kindOf(spec).train(ctx, spec, data, o)
 	if err != nil {
 		return nil, err
 	}

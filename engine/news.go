@@ -83,6 +83,7 @@ func (n *news) cutoff(t int64) int64 {
 }
 
 // columns returns newsColumns for bars lo to the last.
+// A gate of the unnamed symbol reads every headline, whatever symbol an order names.
 func (n *news) columns(s *bars.Series, lo int) []bars.Column {
 	// Each headline belongs to the first bar that can see it.
 	first := max(0, lo-NewsBars)

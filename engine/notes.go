@@ -60,6 +60,15 @@ func (e *evidence) notes(g *pb.GateReport) []string {
 	if len(e.all) >= minOpportunities {
 		e.diagnose(&n, g)
 	}
+	if e.sources.sentiment != nil {
+		quiet := 0
+		for i := range e.symbols {
+			for _, v := range bars.Find(e.symbols[i].Extra, newsColumns[len(newsColumns)-1].Name).Numbers {
+				quiet += int(bit(v == 0))
+			}
+		}
+		n.addIf(10*quiet > e.bars(), "%d of %d bars have no headline in the %d before them. A gap in the news looks like a quiet market.", quiet, e.bars(), NewsBars)
+	}
 	var unscored []string
 	for _, s := range g.GetSymbols() {
 		if s.GetUnfiltered().GetTrades() == 0 && len(e.all) > 0 {

@@ -27,7 +27,7 @@ func (g *gate) predict(ctx context.Context, m *Model, data *pb.Dataset) (*pb.Pre
 			return nil, err
 		}
 	}
-	if err := g.sources.attach(ctx, m.spec, h, data); err != nil {
+	if err := g.sources.attach(ctx, m.spec, h, data, g.known); err != nil {
 		return nil, err
 	}
 	orders, decisions := make([][]Order, len(h.symbols)), make([][]Decision, len(h.symbols))

@@ -21,8 +21,6 @@ import (
 	"github.com/metagate/metagate/engine/sentiment"
 )
 
-func init() { kinds[pb.Kind_KIND_SENTIMENT] = kind{resolveSentiment, trainSentiment, loadSentiment} }
-
 func resolveSentiment(c *specCheck, s *pb.Spec) {
 	c.require(s.Target == "" && len(s.Features)+len(s.MetaFeatures) == 0, "a sentiment model reads the columns text and label, and has no target or features")
 	o := section(&s.Sentiment)

@@ -133,7 +133,7 @@ func (s *sources) derive(ctx context.Context, series *bars.Series, lo int, news 
 
 // attach gives a history's bars the columns that come from the rest of a dataset:
 // those of the sources, and any factors that the spec names.
-func (s *sources) attach(ctx context.Context, spec *pb.Spec, h *history, data *pb.Dataset) error {
+func (s *sources) attach(ctx context.Context, spec *pb.Spec, h *history, data *pb.Dataset, known func(symbol string) string) error {
 	h.sources = *s
 	if data.GetHeadlines() != nil && s.sentiment == nil {
 		return invalid("headlines: the gate has no sentiment model to read them; name one in sources.sentiment")
@@ -150,7 +150,9 @@ func (s *sources) attach(ctx context.Context, spec *pb.Spec, h *history, data *p
 	}
 	for i := range h.symbols {
 		series := &h.symbols[i].Series
-		derived, errDerived := s.derive(ctx, series, 0, news)
+		asKnown := *series
+		asKnown.Symbol = known(series.Symbol)
+		derived, errDerived := s.derive(ctx, &asKnown, 0, news)
 		lagged, errLagged := laggedFactors(spec, series, data.GetFactors())
 		if err := cmp.Or(errDerived, errLagged); err != nil {
 			return err

@@ -64,6 +64,11 @@ func TestTheGateFindsPlantedNewsOnlyIfItComesInTime(t *testing.T) {
 			t.Fatalf("Filter gives %v, and Predict %v", got.GetMetaProbability(), want)
 		}
 	}
+	data.Headlines.Symbol = slices.Repeat([]string{"OTHER"}, 5000)
+	if got := must(filterAtClose(m, &pb.FilterRequest{Symbol: "X", Bars: data.Bars[0], Headlines: data.Headlines})); got.GetMetaProbability() != all.MetaProbability[len(all.Time)-1] {
+		t.Error("an order's symbol changes what a gate of the unnamed one reads")
+	}
+	wantNote(t, must(Train(t.Context(), spec, newsMarket(1000), o)).Report, "bars have no headline")
 	_, err := filterAtClose(m, &pb.FilterRequest{Bars: data.Bars[0]})
 	if wantInvalid(t, err, "the gate reads the news"); !inTime.Profile.GetContract().GetHeadlines() {
 		t.Error("the contract does not ask for headlines")

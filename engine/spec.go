@@ -27,11 +27,7 @@ func Resolve(spec *pb.Spec) (*pb.Spec, error) {
 	s.Promote = cmp.Or(s.Promote, pb.Promote_PROMOTE_EARNED)
 	s.Returns = cmp.Or(s.Returns, pb.Returns_RETURNS_RELATIVE)
 	c.columns(s)
-	if k, ok := kinds[s.Kind]; ok {
-		k.resolve(&c, s)
-	} else {
-		c.require(false, "kind %v is not known", s.Kind)
-	}
+	kindOf(s).resolve(&c, s)
 	if c.err != nil {
 		return nil, c.err
 	}

@@ -17,8 +17,6 @@ import (
 	"github.com/metagate/metagate/engine/learn"
 )
 
-func init() { kinds[pb.Kind_KIND_GATE] = kind{resolveGate, trainGate, loadGate} }
-
 // fitsAtOnce bounds the fits that run side by side, and so the memory.
 const fitsAtOnce = 2
 
@@ -40,7 +38,7 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 			return nil, err
 		}
 	}
-	if err := feeds.attach(ctx, spec, h, data); err != nil {
+	if err := feeds.attach(ctx, spec, h, data, func(symbol string) string { return symbol }); err != nil {
 		return nil, err
 	}
 	if err := settle(spec, h); err != nil {

@@ -14,10 +14,6 @@ import (
 	"github.com/metagate/metagate/engine/tft"
 )
 
-func init() {
-	kinds[pb.Kind_KIND_VOLATILITY] = kind{resolveVolatility, trainVolatility, loadVolatility}
-}
-
 // A volatility model forecasts quantiles of log variance: by a HAR regression, and
 // then by a Temporal Fusion Transformer's correction to it. The parts, in order:
 //

@@ -59,7 +59,9 @@ type RegistryServiceClient interface {
 	DeleteVersion(ctx context.Context, in *DeleteVersionRequest, opts ...grpc.CallOption) (*DeleteVersionResponse, error)
 	// Deletes all but a model's newest versions and those that an alias names.
 	Prune(ctx context.Context, in *PruneRequest, opts ...grpc.CallOption) (*PruneResponse, error)
-	// Refuses every order that adds risk, for a model or some of its symbols.
+	// Refuses every order that adds risk, for a model or some of its symbols. If it
+	// names a symbol that the live version does not know, the halt applies and the
+	// call fails with FAILED_PRECONDITION, since that is likely a typing mistake.
 	Halt(ctx context.Context, in *HaltRequest, opts ...grpc.CallOption) (*HaltResponse, error)
 	// Lifts a halt.
 	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error)
@@ -243,7 +245,9 @@ type RegistryServiceServer interface {
 	DeleteVersion(context.Context, *DeleteVersionRequest) (*DeleteVersionResponse, error)
 	// Deletes all but a model's newest versions and those that an alias names.
 	Prune(context.Context, *PruneRequest) (*PruneResponse, error)
-	// Refuses every order that adds risk, for a model or some of its symbols.
+	// Refuses every order that adds risk, for a model or some of its symbols. If it
+	// names a symbol that the live version does not know, the halt applies and the
+	// call fails with FAILED_PRECONDITION, since that is likely a typing mistake.
 	Halt(context.Context, *HaltRequest) (*HaltResponse, error)
 	// Lifts a halt.
 	Resume(context.Context, *ResumeRequest) (*ResumeResponse, error)
