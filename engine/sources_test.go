@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -159,7 +160,7 @@ func TestAMonthsFactorDoesNotFeedItsOwnDays(t *testing.T) {
 
 func TestNoColumnOfTheUsersStandsInForASources(t *testing.T) {
 	spec, named := &pb.Spec{Sources: &pb.SourceSpec{Volatility: "vol"}}, []bars.Column{{Name: forecastColumn}}
-	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{columns: named}, nil), "rename yours")
+	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{columns: named}, nil, strings.Clone), "rename yours")
 	spec.MetaFeatures = []string{forecastColumn}
-	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{}, nil), "rename yours")
+	wantInvalid(t, new(sources).attach(t.Context(), spec, &history{}, nil, strings.Clone), "rename yours")
 }
