@@ -7,7 +7,7 @@ export METAGATE_BINARY := $(CURDIR)/metagate
 # The packages with vector kernels, or with results that rest on them.
 KERNELS := ./engine/internal/kernel ./engine/label ./engine/hmm ./engine/forest ./engine/nn ./engine/vsn ./engine/feature
 # The packages that share memory between goroutines.
-CONCURRENT := ./engine/internal/parallel ./engine/nn ./store ./server/... ./api/...
+CONCURRENT := ./engine/internal/parallel ./engine/nn ./store ./server/... ./api/... ./internal/fleet ./internal/table
 INTEGRATED = $(sort $(dir $(addprefix ./,$(shell git grep -l '^//go:build integration' -- '*_test.go'))))
 
 .PHONY: build test race kernels integration fleet-test python-test lint generate fresh tools release
@@ -20,11 +20,13 @@ test:
 
 race:
 	go test -race $(CONCURRENT)
+	go test -race -run 'ThreadCount|IgnoreLaterBars|SetsTheBarriers' ./engine
 
 # The slower kernel paths, and a build for a processor that has only the portable one.
 kernels:
 	GODEBUG=cpu.avx512f=off go test -count=1 ./engine/internal/kernel
 	GODEBUG=cpu.avx512f=off,cpu.avx2=off go test -count=1 $(KERNELS)
+	GODEBUG=cpu.avx512f=off,cpu.avx2=off go test -count=1 -run 'Stored|FilterEquals' ./engine
 	GOARCH=arm64 go vet ./engine/internal/kernel
 
 # Real programs on loopback: minio, prometheus, promtool, docker-compose and chromium.

@@ -2,4 +2,5 @@
 
 package learntest
 
+// Racing says that the race detector is on.
 const Racing = false
