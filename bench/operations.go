@@ -13,7 +13,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/metagate/metagate/api/client"
 	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/internal/sim"
 	"github.com/metagate/metagate/store"
 )
 
@@ -21,7 +23,7 @@ import (
 // or not earlier ones have ended, while the server is kept busy: busy is called again
 // a tenth of a second after each return.
 func p99While(ask call, busy func()) float64 {
-	times, done := make([]float64, 6000), make(chan struct{})
+	times, done := make([]float64, 10_000), make(chan struct{})
 	var calls, other sync.WaitGroup
 	other.Go(func() {
 		for {
@@ -47,11 +49,12 @@ func p99While(ask call, busy func()) float64 {
 func filterBusy(l *lab) func() []result {
 	s, swaps := l.server(), 0
 	ask, registry := s.caller(s.conn), pb.NewRegistryServiceClient(s.conn)
-	// The batch job would be on another machine, so here it gets only idle time.
-	job := []string{"--idle", "0", l.metagate(), "train", l.barsFile(1, 200_000), "--model", "other", "--server", s.conn.Target()}
+	batch, history := client.New(dial(s.conn.Target())), sim.Regimes(200_000, 3)
 	return func() []result {
 		idle := timing{Peer: "idle", Seconds: p99While(ask, func() {})}
-		training := p99While(ask, func() { output(l.command("chrt", job...)) })
+		training := p99While(ask, func() {
+			must(batch.Train(ctx, &pb.TrainRequest{Model: "other", Data: &pb.Dataset{Bars: []*pb.Bars{sim.Slice(history, 0, len(history.Time))}}}, nil))
+		})
 		swapping := p99While(ask, func() {
 			swaps++
 			must(registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))

@@ -70,6 +70,7 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 	var ctx context.Context
 	ctx, s.stopChores = context.WithCancel(context.Background())
 	s.models = loaded.New(ctx, st, s.log, opts.ModelMemory, opts.Require)
+	opts.Train.Serving = s.takingOrders
 	s.jobs = train.NewQueue(st, opts.Train, opts.TrainWorkers, opts.TrainQueue, func(job *pb.Job) { s.jobEnded(ctx, job) })
 	s.metrics = newMetrics(s)
 	s.grpc = grpc.NewServer(append([]grpc.ServerOption{

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -108,9 +109,12 @@ func (o order) fill(data *pb.Dataset, out *gob.Encoder) error {
 	return out.Encode(event{File: trained.File, Trades: trades})
 }
 
-func fitInChild(ctx context.Context, u *Upload, command []string, settings engine.TrainOptions) (*engine.Trained, error) {
+func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.TrainOptions) (*engine.Trained, error) {
 	var stderr firstLine
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd := exec.CommandContext(ctx, opts.Command[0], opts.Command[1:]...)
+	if opts.Serving != nil && opts.Serving() {
+		cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", max(1, runtime.GOMAXPROCS(0)-1)))
+	}
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

@@ -30,6 +30,9 @@ type Options struct {
 	// Command is a program, with its arguments, that calls Child. If it is set,
 	// each job trains in such a process, at the lowest priority.
 	Command []string
+	// Serving, if set, says whether orders are coming. A child that starts then
+	// leaves a core free: even at the lowest priority, filling all delays some orders.
+	Serving func() bool
 	// Memory is the most bytes that one job may be expected to need; 0 is no limit.
 	Memory int64
 	// SpoolDir holds uploads. Default: the system's temporary folder.
@@ -64,7 +67,7 @@ func Run(
 	if settings.Sources.Sentiment, err = source(ctx, st, u.spec.GetSources().GetSentiment()); err != nil {
 		return nil, fmt.Errorf("sources.sentiment: %w", err)
 	}
-	trained, err := fit(ctx, u, opts.Command, settings)
+	trained, err := fit(ctx, u, opts, settings)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
@@ -89,9 +92,9 @@ func source(ctx context.Context, st *store.Store, ref string) ([]byte, error) {
 	return st.Read(ctx, v)
 }
 
-func fit(ctx context.Context, u *Upload, command []string, settings engine.TrainOptions) (*engine.Trained, error) {
-	if len(command) > 0 {
-		return fitInChild(ctx, u, command, settings)
+func fit(ctx context.Context, u *Upload, opts Options, settings engine.TrainOptions) (*engine.Trained, error) {
+	if len(opts.Command) > 0 {
+		return fitInChild(ctx, u, opts, settings)
 	}
 	data, err := readData(bufio.NewReader(u.chunks()))
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -26,6 +27,8 @@ func TestMain(m *testing.M) {
 		fixture.Check(Child())
 	case "eager-child":
 		fixture.Check(serveParent(os.Stdin, os.Stdout))
+	case "counting-child":
+		fmt.Fprintln(os.Stderr, "cores:", runtime.GOMAXPROCS(0))
 	case "doomed-child":
 		_ = serveParent(os.Stdin, killOnWrite{})
 	default:
@@ -59,6 +62,15 @@ func TestAChildTrainsWhatThisProcessDoes(t *testing.T) {
 	file := fixture.Must(st.Read(t.Context(), fixture.Must(st.Snapshot().Model("m").Resolve(store.Production))))
 	if !bytes.Equal(file, fixture.Models()[0].File) || stages == 0 || len(result.GetTrades().GetTime()) == 0 {
 		t.Errorf("another file, or %d stages, or %d trades", stages, len(result.GetTrades().GetTime()))
+	}
+}
+
+func TestAChildLeavesACoreToOrders(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	opts := child("counting-child")
+	opts.Serving = func() bool { return true }
+	if _, err := fit(t.Context(), newUpload(t, nil), opts, engine.TrainOptions{}); err == nil || !strings.Contains(err.Error(), "cores: 3") {
+		t.Error(err)
 	}
 }
 
@@ -146,7 +158,7 @@ func FuzzUpload(f *testing.F) {
 		u := newUpload(t, nil)
 		err := errors.Join(u.Add(chunk), u.Add(chunk))
 		if err == nil {
-			_, err = fit(t.Context(), u, nil, engine.TrainOptions{})
+			_, err = fit(t.Context(), u, Options{}, engine.TrainOptions{})
 		}
 		if err != nil && !errors.Is(err, engine.ErrInvalid) {
 			t.Error(err)
