@@ -120,7 +120,10 @@ func suitedTo(spec *pb.Spec, l *lesson) *pb.Spec {
 	spec = proto.CloneOf(spec)
 	s := spec.GetVsn()
 	s.BatchSize = new(cmp.Or(s.GetBatchSize(), int32(min(max(len(l.Y)/steps, 16), 256))))
-	s.WeightDecay = cmp.Or(s.WeightDecay, new(min(0.01, float64(s.GetBatchSize())/(passes*l.distinct))/max(s.GetLearningRate(), 0.01)))
+	// Adam's steps keep their size however small the gradient; SGD's would be drowned.
+	if s.WeightDecay == nil && s.GetOptimizer() == pb.Optimizer_OPTIMIZER_ADAM {
+		s.WeightDecay = new(min(0.01, float64(s.GetBatchSize())/(passes*l.distinct)) / max(s.GetLearningRate(), 0.01))
+	}
 	return spec
 }
 

@@ -1286,7 +1286,8 @@ type VsnSpec struct {
 	BatchSize *int32 `protobuf:"varint,4,opt,name=batch_size,json=batchSize,proto3,oneof" json:"batch_size,omitempty"`
 	// Default 0.01; at most 1.
 	LearningRate *float64 `protobuf:"fixed64,5,opt,name=learning_rate,json=learningRate,proto3,oneof" json:"learning_rate,omitempty"`
-	// Decoupled weight decay. Default: stronger for fewer rows, and at most 1.
+	// Decoupled weight decay. Default: with Adam, stronger for fewer rows, and at
+	// most 1; with SGD, none.
 	WeightDecay *float64 `protobuf:"fixed64,6,opt,name=weight_decay,json=weightDecay,proto3,oneof" json:"weight_decay,omitempty"`
 	// The share of hidden units dropped in training. Default 0; at most 0.9.
 	Dropout *float64 `protobuf:"fixed64,7,opt,name=dropout,proto3,oneof" json:"dropout,omitempty"`
