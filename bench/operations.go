@@ -19,11 +19,11 @@ import (
 	"github.com/metagate/metagate/store"
 )
 
-// p99While returns the 99th percentile of calls that start every millisecond, whether
-// or not earlier ones have ended, while the server is kept busy: busy is called again
-// a tenth of a second after each return.
-func p99While(ask call, busy func()) float64 {
-	times, done := make([]float64, 10_000), make(chan struct{})
+// p99While returns the 99th percentile of ten seconds of calls that start at a fixed
+// rate, whether or not earlier ones have ended, while the server is kept busy: busy is
+// called again a tenth of a second after each return.
+func p99While(ask call, perSecond int, busy func()) float64 {
+	times, done := make([]float64, 10*perSecond), make(chan struct{})
 	var calls, other sync.WaitGroup
 	other.Go(func() {
 		for {
@@ -37,7 +37,7 @@ func p99While(ask call, busy func()) float64 {
 	})
 	start := time.Now()
 	for i := range times {
-		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Millisecond)))
+		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / time.Duration(perSecond))))
 		calls.Go(func() { times[i] = seconds(ask, i) })
 	}
 	calls.Wait()
@@ -49,17 +49,27 @@ func p99While(ask call, busy func()) float64 {
 func filterBusy(l *lab) func() []result {
 	s, swaps := l.server(), 0
 	ask, registry := s.caller(s.conn), pb.NewRegistryServiceClient(s.conn)
-	batch, history := client.New(dial(s.conn.Target())), sim.Regimes(200_000, 3)
-	return func() []result {
-		idle := timing{Peer: "idle", Seconds: p99While(ask, func() {})}
-		training := p99While(ask, func() {
-			must(batch.Train(ctx, &pb.TrainRequest{Model: "other", Data: &pb.Dataset{Bars: []*pb.Bars{sim.Slice(history, 0, len(history.Time))}}}, nil))
-		})
-		swapping := p99While(ask, func() {
-			swaps++
-			must(registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))
-		})
-		return []result{idle.against("p99 during Train", training, 0.5), idle.against("p99 during swaps", swapping, 0.5)}
+	batch := client.New(dial(s.conn.Target()))
+	training := func(bars int) func() {
+		history := sim.Slice(sim.Regimes(bars, 3), 0, bars)
+		return func() {
+			must(batch.Train(ctx, &pb.TrainRequest{Model: "other", Data: &pb.Dataset{Bars: []*pb.Bars{history}}}, nil))
+		}
+	}
+	large, small := training(200_000), training(8000)
+	swap := func() {
+		swaps++
+		must(registry.Promote(ctx, &pb.PromoteRequest{Model: "m", Version: strconv.Itoa(1 + swaps%2)}))
+	}
+	return func() (results []result) {
+		for _, rate := range []int{200, 1000, 2500} {
+			idle := timing{Peer: "p99 when idle", Seconds: p99While(ask, rate, func() {})}
+			during := func(name string, busy func()) result {
+				return idle.against(fmt.Sprintf("%d/s, %s", rate, name), p99While(ask, rate, busy), 0.5)
+			}
+			results = append(results, during("Train", large), during("small Trains", small), during("swaps", swap))
+		}
+		return results
 	}
 }
 

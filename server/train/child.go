@@ -22,8 +22,9 @@ import (
 )
 
 // A child reads an order, the spooled chunks and an empty chunk. Its input then
-// stays open for as long as its parent lives. It writes events. Orders and events
-// are gobs, in which protobuf messages are bytes.
+// stays open for as long as its parent lives, and each further byte is how many
+// cores it should spare. It writes events. Orders and events are gobs, in which
+// protobuf messages are bytes.
 
 type order struct {
 	Spec    []byte
@@ -76,7 +77,7 @@ func serveParent(stdin io.Reader, stdout io.Writer) error {
 	}
 	done := make(chan error, 2)
 	go func() {
-		_, _ = io.Copy(io.Discard, in)
+		spareCores(in)
 		done <- errors.New("the server has gone")
 	}()
 	go func() {
@@ -112,9 +113,7 @@ func (o order) fill(data *pb.Dataset, out *gob.Encoder) error {
 func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.TrainOptions) (*engine.Trained, error) {
 	var stderr firstLine
 	cmd := exec.CommandContext(ctx, opts.Command[0], opts.Command[1:]...)
-	if opts.Serving != nil && opts.Serving() {
-		cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", max(1, runtime.GOMAXPROCS(0)-1)))
-	}
+	cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", runtime.GOMAXPROCS(0))) // even if it starts confined
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -128,16 +127,21 @@ func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.Tr
 		return nil, fmt.Errorf("starting the trainer: %w", err)
 	}
 	var feeding sync.WaitGroup
+	ended := make(chan struct{})
 	feeding.Go(func() {
-		if u.feed(stdin, settings) != nil {
-			_ = stdin.Close() // which ends the child, if it has not ended
+		defer stdin.Close() // which ends the child, if it has not ended
+		cores := coreSharer{pid: cmd.Process.Pid, serving: opts.Serving}
+		cores.share()
+		if u.feed(stdin, settings) == nil {
+			cores.follow(stdin, ended)
 		}
 	})
 	last, err := lastEvent(stdout, settings.Progress)
+	close(ended)
 	_ = stdin.Close()
 	_ = stdout.Close()
+	feeding.Wait() // while the child's id is still its own
 	_ = cmd.Wait() // what it wrote is what counts
-	feeding.Wait()
 	if err != nil {
 		return nil, fmt.Errorf("the trainer ended with no result (%v) %.200q", cmd.ProcessState, stderr.text)
 	}

@@ -30,8 +30,8 @@ type Options struct {
 	// Command is a program, with its arguments, that calls Child. If it is set,
 	// each job trains in such a process, at the lowest priority.
 	Command []string
-	// Serving, if set, says whether orders are coming. A child that starts then
-	// leaves a core free: even at the lowest priority, filling all delays some orders.
+	// Serving, if set, says whether orders are coming. While they are, a child
+	// keeps off some cores: even at the lowest priority, using all delays some orders.
 	Serving func() bool
 	// Memory is the most bytes that one job may be expected to need; 0 is no limit.
 	Memory int64

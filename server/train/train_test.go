@@ -2,13 +2,18 @@ package train
 
 import (
 	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -28,7 +33,13 @@ func TestMain(m *testing.M) {
 	case "eager-child":
 		fixture.Check(serveParent(os.Stdin, os.Stdout))
 	case "counting-child":
-		fmt.Fprintln(os.Stderr, "cores:", runtime.GOMAXPROCS(0))
+		go func() { // its progress is its id and its number of threads
+			for out := gob.NewEncoder(os.Stdout); ; time.Sleep(time.Millisecond) {
+				_ = out.Encode(event{Stage: strconv.Itoa(os.Getpid()), Fraction: float64(runtime.GOMAXPROCS(0))})
+			}
+		}()
+		_, stalled := io.Pipe()
+		_ = serveParent(os.Stdin, stalled)
 	case "doomed-child":
 		_ = serveParent(os.Stdin, killOnWrite{})
 	default:
@@ -65,12 +76,35 @@ func TestAChildTrainsWhatThisProcessDoes(t *testing.T) {
 	}
 }
 
-func TestAChildLeavesACoreToOrders(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	opts := child("counting-child")
-	opts.Serving = func() bool { return true }
-	if _, err := fit(t.Context(), newUpload(t, nil), opts, engine.TrainOptions{}); err == nil || !strings.Contains(err.Error(), "cores: 3") {
-		t.Error(err)
+// A watchedChild trains until its test ends.
+type watchedChild struct {
+	serving      atomic.Bool
+	pid, threads atomic.Int64
+}
+
+func watchChild(t *testing.T, serving bool) *watchedChild {
+	c, opts := &watchedChild{}, child("counting-child")
+	c.serving.Store(serving)
+	opts.Serving = c.serving.Load
+	u := newUpload(t, fixture.Spec(1), fixture.Data(fixture.Bars))
+	var job sync.WaitGroup
+	job.Go(func() {
+		_, _ = fit(t.Context(), u, opts, engine.TrainOptions{Progress: func(pid string, threads float64) {
+			c.pid.Store(int64(fixture.Must(strconv.Atoi(pid))))
+			c.threads.Store(int64(threads))
+		}})
+	})
+	t.Cleanup(job.Wait)
+	fixture.Eventually(t, "the child started", func() bool { return c.threads.Load() > 0 })
+	return c
+}
+
+func TestAChildRunsFewerThreadsWhileOrdersCome(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	c := watchChild(t, true)
+	for _, want := range []int64{6, 8, 6} {
+		c.serving.Store(want < 8)
+		fixture.Eventually(t, fmt.Sprint("the child ran ", want, " threads"), func() bool { return c.threads.Load() == want })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -26,4 +27,24 @@ func TestEveryThreadOfAChildHasTheLowestPriority(t *testing.T) {
 		}
 		return true
 	})
+}
+
+func TestEveryThreadOfAChildKeepsOffACoreWhileOrdersCome(t *testing.T) {
+	if runtime.NumCPU() == 1 {
+		t.Skip("there is no core to spare")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	c := watchChild(t, false)
+	for _, spared := range []int{0, 1, 0} {
+		c.serving.Store(spared > 0)
+		fixture.Eventually(t, fmt.Sprint("each thread spared ", spared), func() bool {
+			for _, thread := range fixture.Must(os.ReadDir(fmt.Sprintf("/proc/%d/task", c.pid.Load()))) {
+				var cores unix.CPUSet
+				if unix.SchedGetaffinity(fixture.Must(strconv.Atoi(thread.Name())), &cores) != nil || cores.Count() != runtime.NumCPU()-spared {
+					return false
+				}
+			}
+			return true
+		})
+	}
 }
