@@ -104,7 +104,7 @@ func (s *service) Halt(ctx context.Context, req *pb.HaltRequest) (*pb.HaltRespon
 			return nil, err
 		}
 	}
-	halt := pendingHalt{req.GetModel(), fmt.Sprintf("%.250s", req.GetReason()), callerOf(ctx).Name, req.GetSymbols()}
+	halt := pendingHalt{req.GetModel(), shortReason(req.GetReason()), callerOf(ctx).Name, req.GetSymbols()}
 	s.halts.change(func(pending []pendingHalt) []pendingHalt { return append(pending, halt) })
 	s.log.Warn("halted", zap.String("model", halt.model), zap.Strings("symbols", halt.symbols), zap.String("actor", halt.actor))
 
@@ -159,10 +159,27 @@ func (s *service) Resume(ctx context.Context, req *pb.ResumeRequest) (*pb.Resume
 	if err := s.halts.flush(ctx); err != nil {
 		return nil, err
 	}
-	m, err := s.apply(ctx, req.GetModel(), store.ResumeTrading(req.GetModel(), "", req.GetSymbols()...))
+	var before []store.Halt
+	m, err := s.commit(ctx, req.GetModel(), func(m store.Model) (store.Change, *store.Version, error) {
+		before = m.Halts()
+		return store.ResumeTrading(m.Name(), shortReason(req.GetReason()), req.GetSymbols()...), nil, nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	model, err := s.describeModel(m)
-	return &pb.ResumeResponse{Model: model}, err
+	response := &pb.ResumeResponse{}
+	for _, halt := range before {
+		switch {
+		case m.Halted(halt.Symbol) != nil:
+		case halt.Symbol == "":
+			response.Resumed = true
+		default:
+			response.ResumedSymbols = append(response.ResumedSymbols, halt.Symbol)
+		}
+	}
+	response.Model, err = s.describeModel(m)
+	return response, err
 }
+
+// shortReason cuts a reason to what the history takes, since its length is no cause to refuse.
+func shortReason(reason string) string { return fmt.Sprintf("%.250s", reason) }

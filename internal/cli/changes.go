@@ -143,7 +143,7 @@ func (a *app) halt() *cobra.Command {
 			return fmt.Errorf("nothing is halted, since the store could not be written; try --server: %s", r.GetStoreError())
 		}
 		s := newSheet("model,symbols,durable").add(a.model, strings.Join(*symbols, " "), r.GetDurable())
-		err = a.print(result{r, s, line("Halted %s for %s. Reducing orders still pass.", a.model, cmp.Or(some(*symbols), "every symbol"))})
+		err = a.print(result{r, s, line("Halted %s for %s. Reducing orders still pass.", a.model, scope(len(*symbols) == 0, *symbols))})
 		if err == nil && !r.GetDurable() {
 			return exitError{fmt.Errorf("the halt holds on that one server only, until the store can be written: %s", r.GetStoreError()), exitNotDurable}
 		}
@@ -155,41 +155,33 @@ func (a *app) resume() *cobra.Command {
 	cmd := &cobra.Command{Use: "resume --model NAME", Short: "Lift a halt"}
 	a.modelFlag(cmd)
 	symbols := cmd.Flags().StringSlice("symbol", nil, "resume only these `symbols`")
+	reason := cmd.Flags().String("reason", "", "`why`, for the history")
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		if cmd.Flags().Changed("symbol") && len(*symbols) == 0 { // an unset shell variable must not lift every halt
 			return usageError("--symbol is empty")
 		}
-		before, err := listModels(ctx, c)
+		r, err := c.Registry.Resume(ctx, &pb.ResumeRequest{Model: a.model, Symbols: *symbols, Reason: *reason})
 		if err != nil {
 			return err
 		}
-		r, err := c.Registry.Resume(ctx, &pb.ResumeRequest{Model: a.model, Symbols: *symbols})
-		if err != nil {
-			return err
+		text, left := "Nothing was resumed.", scope(r.GetModel().GetHalted(), r.GetModel().GetHaltedSymbols())
+		if lifted := scope(r.GetResumed(), r.GetResumedSymbols()); lifted != "" {
+			text = fmt.Sprintf("Resumed %s for %s.", a.model, lifted)
 		}
-		halted, left := a.haltsIn(before.GetModels()...), a.haltsIn(r.GetModel())
-		text := "Nothing was resumed."
-		if lifted := without(halted, left); len(lifted) > 0 {
-			text = fmt.Sprintf("Resumed %s for %s.", a.model, some(lifted))
-		}
-		err = a.print(result{r, modelSheet(r.GetModel()), line("%s Still halted: %s.", text, cmp.Or(some(left), "none"))})
-		if idle := without(*symbols, halted); err == nil && len(idle) > 0 {
+		err = a.print(result{r, modelSheet(r.GetModel()), line("%s Still halted: %s.", text, cmp.Or(left, "none"))})
+		if idle := without(*symbols, r.GetResumedSymbols()); err == nil && len(idle) > 0 {
 			return fmt.Errorf("%s had no halt of %q; check the spelling and case", a.model, idle)
 		}
 		return err
 	})
 }
 
-// haltsIn names what is halted of --model, which is among models.
-func (a *app) haltsIn(models ...*pb.Model) []string {
-	i := slices.IndexFunc(models, func(m *pb.Model) bool { return m.GetName() == a.model })
-	switch {
-	case i < 0:
-		return nil
-	case models[i].GetHalted():
-		return append([]string{"every symbol"}, models[i].GetHaltedSymbols()...)
+// scope names what a halt covers.
+func scope(whole bool, symbols []string) string {
+	if whole {
+		return "every symbol"
 	}
-	return models[i].GetHaltedSymbols()
+	return some(symbols)
 }
 
 func without(names, others []string) []string {

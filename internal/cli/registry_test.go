@@ -55,7 +55,8 @@ func TestResumeSaysWhatItLifted(t *testing.T) {
 	d.ok("resume -m m", "Resumed m for B, C. Still halted: none.")
 	d.ok("resume -m m", "Nothing was resumed.")
 	d.ok("halt -m m")
-	d.ok("resume -m m", "Resumed m for every symbol.")
+	d.ok("resume -m m --reason calmer", "Resumed m for every symbol.")
+	d.ok("history -m m", "calmer")
 }
 
 func TestListingsReadEveryPage(t *testing.T) {

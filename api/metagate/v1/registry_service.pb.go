@@ -1323,7 +1323,9 @@ type ResumeRequest struct {
 	// The model's name.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// The symbols to resume. Default: the model and all its symbols.
-	Symbols       []string `protobuf:"bytes,2,rep,name=symbols,proto3" json:"symbols,omitempty"`
+	Symbols []string `protobuf:"bytes,2,rep,name=symbols,proto3" json:"symbols,omitempty"`
+	// Why, for the history.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1372,13 +1374,24 @@ func (x *ResumeRequest) GetSymbols() []string {
 	return nil
 }
 
-// The halt was lifted.
+func (x *ResumeRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// What was lifted. A symbol that had no halt is no error, so that a retry succeeds.
 type ResumeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The model, with any halts that remain.
-	Model         *Model `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Model *Model `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// Whether this call lifted a halt of the whole model.
+	Resumed bool `protobuf:"varint,2,opt,name=resumed,proto3" json:"resumed,omitempty"`
+	// The symbols whose halts by name this call lifted.
+	ResumedSymbols []string `protobuf:"bytes,3,rep,name=resumed_symbols,json=resumedSymbols,proto3" json:"resumed_symbols,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ResumeResponse) Reset() {
@@ -1414,6 +1427,20 @@ func (*ResumeResponse) Descriptor() ([]byte, []int) {
 func (x *ResumeResponse) GetModel() *Model {
 	if x != nil {
 		return x.Model
+	}
+	return nil
+}
+
+func (x *ResumeResponse) GetResumed() bool {
+	if x != nil {
+		return x.Resumed
+	}
+	return false
+}
+
+func (x *ResumeResponse) GetResumedSymbols() []string {
+	if x != nil {
+		return x.ResumedSymbols
 	}
 	return nil
 }
@@ -1969,12 +1996,15 @@ const file_metagate_v1_registry_service_proto_rawDesc = "" +
 	"\fHaltResponse\x12\x18\n" +
 	"\adurable\x18\x01 \x01(\bR\adurable\x12\x1f\n" +
 	"\vstore_error\x18\x02 \x01(\tR\n" +
-	"storeError\"?\n" +
+	"storeError\"W\n" +
 	"\rResumeRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x18\n" +
-	"\asymbols\x18\x02 \x03(\tR\asymbols\":\n" +
+	"\asymbols\x18\x02 \x03(\tR\asymbols\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"}\n" +
 	"\x0eResumeResponse\x12(\n" +
-	"\x05model\x18\x01 \x01(\v2\x12.metagate.v1.ModelR\x05model\"f\n" +
+	"\x05model\x18\x01 \x01(\v2\x12.metagate.v1.ModelR\x05model\x12\x18\n" +
+	"\aresumed\x18\x02 \x01(\bR\aresumed\x12'\n" +
+	"\x0fresumed_symbols\x18\x03 \x03(\tR\x0eresumedSymbols\"f\n" +
 	"\x12ListChangesRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +

@@ -67,9 +67,9 @@ class Registry:
         """Refuses every order that adds risk, for a model or some symbols. Other servers know once it is `durable`."""
         return self._call(pb.HaltRequest(model=model, symbols=symbols, reason=reason), pb.HaltResponse)
 
-    def resume(self, model: str, *symbols: str) -> pb.Model:
-        """Lifts a halt."""
-        return self._call(pb.ResumeRequest(model=model, symbols=symbols), pb.ResumeResponse).model
+    def resume(self, model: str, *symbols: str, reason: str = "") -> pb.ResumeResponse:
+        """Lifts the halts of some symbols, or all of a model's, and says which there were."""
+        return self._call(pb.ResumeRequest(model=model, symbols=symbols, reason=reason), pb.ResumeResponse)
 
     def jobs(self, model: str = "") -> list[pb.Job]:
         """Lists the server's waiting, running and recent training jobs, newest first."""

@@ -51,7 +51,7 @@ def test_orders_take_their_options(client, gate, bars):
     assert isinstance(client.filter("gate", both, **order).error, InvalidError)
     assert client.registry.halt("gate", "A").durable
     assert client.filter("gate", both.loc[["A"]], **order).reason == "halted"
-    client.registry.resume("gate", "A")
+    assert client.registry.resume("gate", "A", "unhalted").resumed_symbols == ["A"]
     assert client.filter("gate", bars, symbol="A", **order)
 
 

@@ -206,18 +206,24 @@ class HaltResponse(_message.Message):
     def __init__(self, durable: bool = ..., store_error: _Optional[str] = ...) -> None: ...
 
 class ResumeRequest(_message.Message):
-    __slots__ = ("model", "symbols")
+    __slots__ = ("model", "symbols", "reason")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SYMBOLS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     model: str
     symbols: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, model: _Optional[str] = ..., symbols: _Optional[_Iterable[str]] = ...) -> None: ...
+    reason: str
+    def __init__(self, model: _Optional[str] = ..., symbols: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ResumeResponse(_message.Message):
-    __slots__ = ("model",)
+    __slots__ = ("model", "resumed", "resumed_symbols")
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    RESUMED_FIELD_NUMBER: _ClassVar[int]
+    RESUMED_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     model: Model
-    def __init__(self, model: _Optional[_Union[Model, _Mapping]] = ...) -> None: ...
+    resumed: bool
+    resumed_symbols: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, model: _Optional[_Union[Model, _Mapping]] = ..., resumed: bool = ..., resumed_symbols: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListChangesRequest(_message.Message):
     __slots__ = ("model", "page_size", "page_token")
