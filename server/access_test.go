@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -174,4 +175,54 @@ func TestMutualTLSWithARenewedCertificate(t *testing.T) {
 	if actor := st.Snapshot().Model("m").Halted("").Actor; actor != "desk" {
 		t.Error(actor)
 	}
+}
+
+func TestRemovingAnAuthorityEndsItsConnections(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	server, serverPEM := selfSigned("server")
+	old, oldPEM := selfSigned("old")
+	next, nextPEM := selfSigned("next")
+	own, ca := replace(filepath.Join(dir, "server.pem"), serverPEM), replace(filepath.Join(dir, "ca.pem"), slices.Concat(oldPEM, nextPEM))
+	core, logs := observer.New(zap.ErrorLevel)
+	r := start(t, fixture.NewStore(t, "m"), Options{Log: zap.New(core), Access: access.Options{CertFile: own, KeyFile: own, ClientCAFile: ca}})
+
+	var shown atomic.Pointer[tls.Certificate]
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AddCert(server.Leaf)
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return shown.Load(), nil }
+	open := func(c *tls.Certificate) (pb.ModelServiceClient, orderStream) {
+		shown.Store(c)
+		client := pb.NewModelServiceClient(r.dial(grpc.WithTransportCredentials(credentials.NewTLS(config))))
+		stream := orderStream{must(client.FilterStream(t.Context()))}
+		stream.bars("", 0, 300)
+		must(stream.order("", 300))
+		return client, stream
+	}
+	web := http.Client{Transport: &http.Transport{TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true}}
+	defer web.CloseIdleConnections()
+	scrapes := func(code int) bool {
+		response, err := web.Get("https://" + r.HTTPAddr() + "/metrics")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == code
+	}
+	_, kept := open(&next)
+	client, ended := open(&old)
+	if !scrapes(http.StatusOK) {
+		t.Fatal("no scrape")
+	}
+
+	replace(ca, slices.Concat(nextPEM, oldPEM[:100]))
+	fixture.Eventually(t, "the cut file was reported", func() bool { return logs.FilterMessageSnippet("certificates").Len() > 0 })
+	must(ended.order("", 300))
+
+	shown.Store(&next)
+	replace(ca, nextPEM)
+	wantError(t, errorOf(ended.Recv()), codes.Unavailable, "")
+	must(kept.order("", 300))
+	if !scrapes(http.StatusUnauthorized) {
+		t.Error("an open connection outlived its authority")
+	}
+	fixture.Eventually(t, "the callers were back with the new certificate", func() bool {
+		return errorOf(client.Filter(t.Context(), &pb.FilterRequest{Intent: pb.Intent_INTENT_REDUCE})) == nil && scrapes(http.StatusOK)
+	})
 }

@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"crypto/x509"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,9 +10,6 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
 	"github.com/metagate/metagate/server/access"
@@ -178,28 +173,4 @@ func (t *timedStream) within(limit time.Duration, transfer func(any) error, m an
 		defer t.due.Store(0)
 	}
 	return transfer(m)
-}
-
-type callerKey struct{}
-
-// callerOf returns who made a supervised call.
-func callerOf(ctx context.Context) access.Caller {
-	caller, _ := ctx.Value(callerKey{}).(access.Caller)
-	return caller
-}
-
-func (s *service) authorize(ctx context.Context, roles access.Roles) (access.Caller, error) {
-	var token string
-	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) == 1 {
-		if scheme, rest, _ := strings.Cut(values[0], " "); strings.EqualFold(scheme, "bearer") {
-			token = rest
-		}
-	}
-	var chains [][]*x509.Certificate
-	if p, ok := peer.FromContext(ctx); ok {
-		if info, ok := p.AuthInfo.(credentials.TLSInfo); ok {
-			chains = info.State.VerifiedChains
-		}
-	}
-	return s.guard.Check(token, chains, roles)
 }

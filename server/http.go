@@ -86,7 +86,7 @@ func callContext(r *http.Request) context.Context {
 	}
 	ctx := metadata.NewIncomingContext(r.Context(), metadata.Pairs("authorization", authorization))
 	if r.TLS != nil {
-		ctx = peer.NewContext(ctx, &peer.Peer{AuthInfo: credentials.TLSInfo{State: *r.TLS}})
+		ctx = peer.NewContext(ctx, &peer.Peer{AuthInfo: tlsLink{TLSInfo: credentials.TLSInfo{State: *r.TLS}}})
 	}
 	return ctx
 }

@@ -126,6 +126,7 @@ func writeError(w http.ResponseWriter, err error) {
 	code := statusOf(err).Code()
 	if code == codes.Unauthenticated {
 		w.Header().Add("WWW-Authenticate", "Bearer")
+		w.Header().Set("Connection", "close") // so that the next try can bring another certificate
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(gateway.HTTPStatusFromCode(code))

@@ -69,7 +69,7 @@ func Listen(st *store.Store, opts Options) (_ *Server, err error) {
 	undo = append(undo, func() error { return s.tracing.close(context.Background()) })
 	transport := s.tracing.grpcOptions()
 	if config := guard.TLS(); config != nil {
-		transport = append(transport, grpc.Creds(credentials.NewTLS(config)))
+		transport = append(transport, grpc.Creds(linkedTLS{credentials.NewTLS(config)}))
 		s.httpPort = tls.NewListener(s.httpPort, config)
 	}
 	if s.service, err = newService(st, opts, guard, transport...); err != nil {

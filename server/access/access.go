@@ -15,7 +15,6 @@ package access
 import (
 	"cmp"
 	"crypto/sha256"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -28,6 +27,8 @@ import (
 var (
 	// ErrUnknown means that the caller has no valid token or certificate.
 	ErrUnknown = errors.New("not authenticated")
+	// ErrRevoked is an ErrUnknown that only a new connection can mend.
+	ErrRevoked = fmt.Errorf("%w: the authority that signed this connection's certificate has been removed", ErrUnknown)
 	// ErrForbidden means that the caller lacks the role.
 	ErrForbidden = errors.New("not permitted")
 )
@@ -93,7 +94,7 @@ func (o Options) Authenticates() bool { return o.TokenFile != "" || o.ClientCAFi
 // A Guard checks callers. It is safe for concurrent use.
 type Guard struct {
 	opts   Options
-	tls    atomic.Pointer[tls.Config]
+	tls    atomic.Pointer[certificates]
 	tokens atomic.Pointer[map[[sha256.Size]byte]Caller] // by hash, so that a look-up's time tells nothing
 }
 
@@ -154,38 +155,6 @@ func addToken(tokens map[[sha256.Size]byte]Caller, words []string) error {
 // actorName makes a name short and valid enough for a store's history.
 func actorName(name string) string { return fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")) }
 
-func (g *Guard) readCertificates() error {
-	if g.opts.CertFile == "" {
-		return nil
-	}
-	pair, err := tls.LoadX509KeyPair(g.opts.CertFile, g.opts.KeyFile)
-	if err != nil {
-		return fmt.Errorf("reading the certificate %s and its key: %w", g.opts.CertFile, err)
-	}
-	config := &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}}
-	if g.opts.ClientCAFile != "" {
-		pem, err := os.ReadFile(g.opts.ClientCAFile)
-		if err != nil {
-			return fmt.Errorf("reading the client CA: %w", err)
-		}
-		// Check demands the certificate, so that health probes need none.
-		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
-		if !config.ClientCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("%s holds no certificate", g.opts.ClientCAFile)
-		}
-	}
-	g.tls.Store(config)
-	return nil
-}
-
-// TLS returns a configuration that follows Reload, or nil if there is no certificate.
-func (g *Guard) TLS() *tls.Config {
-	if g.opts.CertFile == "" {
-		return nil
-	}
-	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return g.tls.Load(), nil }}
-}
-
 // Check returns the caller who has the given token and verified certificate
 // chains, either of which may be empty, if that caller has one of the roles.
 func (g *Guard) Check(token string, chains [][]*x509.Certificate, roles Roles) (Caller, error) {
@@ -194,6 +163,9 @@ func (g *Guard) Check(token string, chains [][]*x509.Certificate, roles Roles) (
 	}
 	if g.opts.ClientCAFile != "" && len(chains) == 0 {
 		return Caller{}, fmt.Errorf("%w: this server needs a client certificate", ErrUnknown)
+	}
+	if g.opts.ClientCAFile != "" && !slices.ContainsFunc(chains, g.tls.Load().trusts) {
+		return Caller{}, ErrRevoked
 	}
 	if tokens := g.tokens.Load(); tokens != nil {
 		caller, ok := (*tokens)[sha256.Sum256([]byte(token))]
