@@ -44,6 +44,8 @@ func breaks(candidate, live *pb.Profile) string {
 		return fmt.Sprintf("it needs %d bars, not %d", next.GetLookback(), now.GetLookback())
 	case !proto.Equal(next.GetInterval(), now.GetInterval()):
 		return fmt.Sprintf("it needs bars of %v, not %v", next.GetInterval().AsDuration(), now.GetInterval().AsDuration())
+	case next.GetRows() != now.GetRows():
+		return "one of the two reads rows, and the other bars"
 	case next.GetOwnSide() && !now.GetOwnSide():
 		return "it needs the caller's side"
 	case next.GetHeadlines() && !now.GetHeadlines():

@@ -20,6 +20,7 @@ func TestThePromotionRule(t *testing.T) {
 		"needs 999 bars":  func(p *pb.Profile) { p.Contract.Lookback = 999 },
 		"bars of 1s":      func(p *pb.Profile) { p.Contract.Interval.Seconds = 1 },
 		`column "x"`:      func(p *pb.Profile) { p.Contract.Columns = append(p.Contract.Columns, "x") },
+		"reads rows":      func(p *pb.Profile) { p.Contract.Rows = true },
 		"caller's side":   func(p *pb.Profile) { p.Contract.OwnSide = true },
 		`symbol "SIM"`:    func(p *pb.Profile) { p.Contract.Symbols = []string{"OTHER"} },
 		"of KIND_FACTOR,": func(p *pb.Profile) { p.Kind = pb.Kind_KIND_FACTOR },

@@ -226,7 +226,7 @@ func (v *volatility) profile(h *history, report *pb.VolatilityReport) *pb.Profil
 	}
 	p := &pb.Profile{
 		Data:     &pb.DataSummary{Fingerprint: h.fingerprint(&read), Rows: int32(h.bars()), StartTime: timestamp(first), EndTime: timestamp(last)},
-		Contract: &pb.Contract{Lookback: int32(v.lookback()), Interval: durationpb.New(v.interval), Columns: needs},
+		Contract: &pb.Contract{Lookback: int32(v.lookback()), Interval: durationpb.New(v.interval), Columns: needs, Rows: !v.Bars},
 	}
 	for _, d := range slices.Concat(v.Observed, v.Known, v.Static) {
 		if d.Codes != nil {

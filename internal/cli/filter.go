@@ -106,7 +106,7 @@ func (o *orderFlags) complete(ctx context.Context, c *client.Client, in *input, 
 	}
 	contract := profile.GetContract()
 	reads := &pb.Spec{Features: slices.DeleteFunc(slices.Clone(contract.GetColumns()), isBuiltIn), Categorical: contract.GetCategorical()}
-	if err := cmp.Or(o.addFeatures(order, reads), in.checkNews(contract)); err != nil {
+	if err := cmp.Or(o.addFeatures(order, reads), in.readFor(contract)); err != nil {
 		return err
 	}
 	data, err := in.dataset(reads, paths)

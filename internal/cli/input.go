@@ -24,6 +24,8 @@ type input struct {
 	columns, where []string // as name=value
 	// The files of the tables that go beside the main one.
 	trades, headlines, factors, vectors []string
+	// contract is that of the version that the files are for, if it exists yet.
+	contract *pb.Contract
 }
 
 // inputFlags adds the flags that settle what a file leaves open.
@@ -48,8 +50,9 @@ func (in *input) headlinesFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&in.headlines, "headlines", nil, "a `file` of timestamped news")
 }
 
-// checkNews asks for the headlines that a version needs.
-func (in *input) checkNews(contract *pb.Contract) error {
+// readFor has the files read as a version needs them, and asks for any that it lacks.
+func (in *input) readFor(contract *pb.Contract) error {
+	in.contract = contract
 	if contract.GetHeadlines() && len(in.headlines) == 0 {
 		return usageError("the version reads the news, so name a file of it with --headlines")
 	}

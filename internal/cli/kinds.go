@@ -17,6 +17,9 @@ func readMain(in *input, spec *pb.Spec, paths []string, o table.Options) (data *
 	case pb.Kind_KIND_VOLATILITY: // Static and known columns may hold numbers or text.
 		v := spec.GetVolatility()
 		asRows, o.AllExtra = spec.GetTarget() != "", len(v.GetStatic())+len(v.GetKnown()) > 0
+		if in.contract != nil { // Through the API, bars can bring a target too.
+			asRows = in.contract.GetRows()
+		}
 	case pb.Kind_KIND_FACTOR:
 		asRows = len(in.factors) == 0
 		o.AllExtra = asRows && len(spec.GetFeatures()) == 0

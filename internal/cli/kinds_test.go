@@ -10,7 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/internal/sim"
+	"github.com/metagate/metagate/internal/table"
+	"github.com/metagate/metagate/store"
 )
 
 // lines returns a header and n rows.
@@ -57,6 +60,19 @@ func TestVolatilityOfBars(t *testing.T) {
 	d := newDesk(t)
 	d.ok("train bars.csv -m v --set kind=volatility --set volatility.model=har --set volatility.lookback=20", "from its range")
 	if rows := d.rows("predict bars.csv -m v", "time,symbol,step"); len(rows) != 5*(2000-20) || rows[len(rows)-1]["time"] != barTime(1999) {
+		t.Errorf("%d rows, from %v", len(rows), rows[0])
+	}
+}
+
+func TestVolatilityOfBarsThatBroughtATargetThroughTheAPI(t *testing.T) {
+	d := newDesk(t)
+	bars, _, err := table.ReadBars([]string{"bars.csv"}, table.Options{Extra: []string{"spread"}})
+	check(err)
+	spec := &pb.Spec{Kind: pb.Kind_KIND_VOLATILITY, Target: "spread", Volatility: &pb.VolatilitySpec{Model: pb.Forecaster_FORECASTER_HAR, Lookback: new(int32(20))}}
+	c := must(localClient(must(store.Open(t.Context(), "metagate-data", store.Options{Create: true}))))
+	must(c.Train(t.Context(), &pb.TrainRequest{Model: "v", Spec: spec, Data: &pb.Dataset{Bars: bars}}, nil))
+	check(c.Close())
+	if rows := d.rows("predict bars.csv -m v", "time,symbol,step"); len(rows) != 5*(2000-20) || !(value(rows[0]["p50"]) > 0) {
 		t.Errorf("%d rows, from %v", len(rows), rows[0])
 	}
 }

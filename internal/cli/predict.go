@@ -30,7 +30,7 @@ or row, a factor model predicts each row, and a sentiment model labels each text
 		if err != nil {
 			return err
 		}
-		if err := in.checkNews(v.GetVersion().GetProfile().GetContract()); err != nil {
+		if err := in.readFor(v.GetVersion().GetProfile().GetContract()); err != nil {
 			return err
 		}
 		data, err := in.dataset(v.GetSpec(), paths)

@@ -111,6 +111,9 @@ const (
 	Reason_REASON_CALL_FAILED Reason = 13
 	// The session closes with this bar, and the version holds nothing overnight.
 	Reason_REASON_SESSION_CLOSING Reason = 14
+	// There has been no headline for far longer than ever in training, so the feed
+	// may have stopped.
+	Reason_REASON_STALE_NEWS Reason = 15
 )
 
 // Enum value maps for Reason.
@@ -131,6 +134,7 @@ var (
 		12: "REASON_NOT_LOGGED",
 		13: "REASON_CALL_FAILED",
 		14: "REASON_SESSION_CLOSING",
+		15: "REASON_STALE_NEWS",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":       0,
@@ -148,6 +152,7 @@ var (
 		"REASON_NOT_LOGGED":        12,
 		"REASON_CALL_FAILED":       13,
 		"REASON_SESSION_CLOSING":   14,
+		"REASON_STALE_NEWS":        15,
 	}
 )
 
@@ -650,7 +655,7 @@ const file_metagate_v1_filter_proto_rawDesc = "" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_OPEN\x10\x01\x12\x11\n" +
-	"\rINTENT_REDUCE\x10\x02*\x93\x03\n" +
+	"\rINTENT_REDUCE\x10\x02*\xaa\x03\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16REASON_ABOVE_THRESHOLD\x10\x01\x12\x1b\n" +
@@ -667,7 +672,8 @@ const file_metagate_v1_filter_proto_rawDesc = "" +
 	"\x15REASON_REGISTRY_STALE\x10\v\x12\x15\n" +
 	"\x11REASON_NOT_LOGGED\x10\f\x12\x16\n" +
 	"\x12REASON_CALL_FAILED\x10\r\x12\x1a\n" +
-	"\x16REASON_SESSION_CLOSING\x10\x0eB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
+	"\x16REASON_SESSION_CLOSING\x10\x0e\x12\x15\n" +
+	"\x11REASON_STALE_NEWS\x10\x0fB9Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3"
 
 var (
 	file_metagate_v1_filter_proto_rawDescOnce sync.Once

@@ -492,7 +492,8 @@ type EdgeTest struct {
 	PValue float64 `protobuf:"fixed64,2,opt,name=p_value,json=pValue,proto3" json:"p_value,omitempty"`
 	// The p-value that an edge must be below: 1%, shared among the tries.
 	RequiredPValue float64 `protobuf:"fixed64,3,opt,name=required_p_value,json=requiredPValue,proto3" json:"required_p_value,omitempty"`
-	// The distinct specs trained under the model's name, this one included.
+	// The tries under the model's name, this one included. Another spec is another
+	// try, and so are other sides, trades or extra columns for the same period.
 	Tries int32 `protobuf:"varint,4,opt,name=tries,proto3" json:"tries,omitempty"`
 	// The probability that the Sharpe ratio beats the best of that many lucky tries.
 	DeflatedSharpe float64 `protobuf:"fixed64,5,opt,name=deflated_sharpe,json=deflatedSharpe,proto3" json:"deflated_sharpe,omitempty"`

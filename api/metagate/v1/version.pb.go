@@ -147,8 +147,10 @@ type Profile struct {
 	Data *DataSummary `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
 	// The share of a gate's approved walk-forward trades that paid.
 	ExpectedPrecision float64 `protobuf:"fixed64,6,opt,name=expected_precision,json=expectedPrecision,proto3" json:"expected_precision,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Which of the tries under the model's name it is.
+	Attempt       *Attempt `protobuf:"bytes,7,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Profile) Reset() {
@@ -223,6 +225,88 @@ func (x *Profile) GetExpectedPrecision() float64 {
 	return 0
 }
 
+func (x *Profile) GetAttempt() *Attempt {
+	if x != nil {
+		return x.Attempt
+	}
+	return nil
+}
+
+// One try at finding an edge: a spec, with the caller's own sides, trades and extra
+// columns. A later training is the same try if it has the spec, and its data gives
+// the same sums over the same span.
+type Attempt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Shared by the versions of one try.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The start of the span.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// Its end, which it does not include.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// A checksum of each of the caller's own inputs. Only gates have any.
+	Sums          []float64 `protobuf:"fixed64,4,rep,packed,name=sums,proto3" json:"sums,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attempt) Reset() {
+	*x = Attempt{}
+	mi := &file_metagate_v1_version_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attempt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attempt) ProtoMessage() {}
+
+func (x *Attempt) ProtoReflect() protoreflect.Message {
+	mi := &file_metagate_v1_version_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
+func (*Attempt) Descriptor() ([]byte, []int) {
+	return file_metagate_v1_version_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Attempt) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Attempt) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Attempt) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *Attempt) GetSums() []float64 {
+	if x != nil {
+		return x.Sums
+	}
+	return nil
+}
+
 // What a caller must send to a version.
 type Contract struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -245,14 +329,16 @@ type Contract struct {
 	// Those of `columns` that hold categories.
 	Categorical []string `protobuf:"bytes,8,rep,name=categorical,proto3" json:"categorical,omitempty"`
 	// Whether the caller sends headlines.
-	Headlines     bool `protobuf:"varint,9,opt,name=headlines,proto3" json:"headlines,omitempty"`
+	Headlines bool `protobuf:"varint,9,opt,name=headlines,proto3" json:"headlines,omitempty"`
+	// Whether a volatility model reads the table of rows, rather than bars.
+	Rows          bool `protobuf:"varint,10,opt,name=rows,proto3" json:"rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Contract) Reset() {
 	*x = Contract{}
-	mi := &file_metagate_v1_version_proto_msgTypes[2]
+	mi := &file_metagate_v1_version_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +350,7 @@ func (x *Contract) String() string {
 func (*Contract) ProtoMessage() {}
 
 func (x *Contract) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_version_proto_msgTypes[2]
+	mi := &file_metagate_v1_version_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +363,7 @@ func (x *Contract) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contract.ProtoReflect.Descriptor instead.
 func (*Contract) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_version_proto_rawDescGZIP(), []int{2}
+	return file_metagate_v1_version_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Contract) GetLookback() int32 {
@@ -343,6 +429,13 @@ func (x *Contract) GetHeadlines() bool {
 	return false
 }
 
+func (x *Contract) GetRows() bool {
+	if x != nil {
+		return x.Rows
+	}
+	return false
+}
+
 // The data that a version was trained on.
 type DataSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -360,7 +453,7 @@ type DataSummary struct {
 
 func (x *DataSummary) Reset() {
 	*x = DataSummary{}
-	mi := &file_metagate_v1_version_proto_msgTypes[3]
+	mi := &file_metagate_v1_version_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +465,7 @@ func (x *DataSummary) String() string {
 func (*DataSummary) ProtoMessage() {}
 
 func (x *DataSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_version_proto_msgTypes[3]
+	mi := &file_metagate_v1_version_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +478,7 @@ func (x *DataSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataSummary.ProtoReflect.Descriptor instead.
 func (*DataSummary) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_version_proto_rawDescGZIP(), []int{3}
+	return file_metagate_v1_version_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *DataSummary) GetFingerprint() string {
@@ -431,7 +524,7 @@ type Promotion struct {
 
 func (x *Promotion) Reset() {
 	*x = Promotion{}
-	mi := &file_metagate_v1_version_proto_msgTypes[4]
+	mi := &file_metagate_v1_version_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -443,7 +536,7 @@ func (x *Promotion) String() string {
 func (*Promotion) ProtoMessage() {}
 
 func (x *Promotion) ProtoReflect() protoreflect.Message {
-	mi := &file_metagate_v1_version_proto_msgTypes[4]
+	mi := &file_metagate_v1_version_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -456,7 +549,7 @@ func (x *Promotion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Promotion.ProtoReflect.Descriptor instead.
 func (*Promotion) Descriptor() ([]byte, []int) {
-	return file_metagate_v1_version_proto_rawDescGZIP(), []int{4}
+	return file_metagate_v1_version_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Promotion) GetPromoted() bool {
@@ -495,14 +588,21 @@ const file_metagate_v1_version_proto_rawDesc = "" +
 	"\n" +
 	"size_bytes\x18\x06 \x01(\x03R\tsizeBytes\x12.\n" +
 	"\aprofile\x18\a \x01(\v2\x14.metagate.v1.ProfileR\aprofile\x124\n" +
-	"\tpromotion\x18\b \x01(\v2\x16.metagate.v1.PromotionR\tpromotion\"\x8e\x02\n" +
+	"\tpromotion\x18\b \x01(\v2\x16.metagate.v1.PromotionR\tpromotion\"\xbe\x02\n" +
 	"\aProfile\x12%\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x11.metagate.v1.KindR\x04kind\x12.\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x14.metagate.v1.VerdictR\averdict\x12\x1c\n" +
 	"\tobjection\x18\x03 \x01(\tR\tobjection\x121\n" +
 	"\bcontract\x18\x04 \x01(\v2\x15.metagate.v1.ContractR\bcontract\x12,\n" +
 	"\x04data\x18\x05 \x01(\v2\x18.metagate.v1.DataSummaryR\x04data\x12-\n" +
-	"\x12expected_precision\x18\x06 \x01(\x01R\x11expectedPrecision\"\xd7\x02\n" +
+	"\x12expected_precision\x18\x06 \x01(\x01R\x11expectedPrecision\x12.\n" +
+	"\aattempt\x18\a \x01(\v2\x14.metagate.v1.AttemptR\aattempt\"\x9f\x01\n" +
+	"\aAttempt\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
+	"\n" +
+	"start_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x12\n" +
+	"\x04sums\x18\x04 \x03(\x01R\x04sums\"\xeb\x02\n" +
 	"\bContract\x12\x1a\n" +
 	"\blookback\x18\x01 \x01(\x05R\blookback\x125\n" +
 	"\binterval\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\binterval\x12\x18\n" +
@@ -512,7 +612,9 @@ const file_metagate_v1_version_proto_rawDesc = "" +
 	"\vmax_bar_age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\tmaxBarAge\x12.\n" +
 	"\asession\x18\a \x01(\v2\x14.metagate.v1.SessionR\asession\x12 \n" +
 	"\vcategorical\x18\b \x03(\tR\vcategorical\x12\x1c\n" +
-	"\theadlines\x18\t \x01(\bR\theadlines\"\xb5\x01\n" +
+	"\theadlines\x18\t \x01(\bR\theadlines\x12\x12\n" +
+	"\x04rows\x18\n" +
+	" \x01(\bR\x04rows\"\xb5\x01\n" +
 	"\vDataSummary\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x05R\x04rows\x129\n" +
@@ -538,37 +640,41 @@ func file_metagate_v1_version_proto_rawDescGZIP() []byte {
 	return file_metagate_v1_version_proto_rawDescData
 }
 
-var file_metagate_v1_version_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_metagate_v1_version_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_metagate_v1_version_proto_goTypes = []any{
 	(*Version)(nil),               // 0: metagate.v1.Version
 	(*Profile)(nil),               // 1: metagate.v1.Profile
-	(*Contract)(nil),              // 2: metagate.v1.Contract
-	(*DataSummary)(nil),           // 3: metagate.v1.DataSummary
-	(*Promotion)(nil),             // 4: metagate.v1.Promotion
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(Kind)(0),                     // 6: metagate.v1.Kind
-	(Verdict)(0),                  // 7: metagate.v1.Verdict
-	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
-	(*Session)(nil),               // 9: metagate.v1.Session
+	(*Attempt)(nil),               // 2: metagate.v1.Attempt
+	(*Contract)(nil),              // 3: metagate.v1.Contract
+	(*DataSummary)(nil),           // 4: metagate.v1.DataSummary
+	(*Promotion)(nil),             // 5: metagate.v1.Promotion
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(Kind)(0),                     // 7: metagate.v1.Kind
+	(Verdict)(0),                  // 8: metagate.v1.Verdict
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*Session)(nil),               // 10: metagate.v1.Session
 }
 var file_metagate_v1_version_proto_depIdxs = []int32{
-	5,  // 0: metagate.v1.Version.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 0: metagate.v1.Version.create_time:type_name -> google.protobuf.Timestamp
 	1,  // 1: metagate.v1.Version.profile:type_name -> metagate.v1.Profile
-	4,  // 2: metagate.v1.Version.promotion:type_name -> metagate.v1.Promotion
-	6,  // 3: metagate.v1.Profile.kind:type_name -> metagate.v1.Kind
-	7,  // 4: metagate.v1.Profile.verdict:type_name -> metagate.v1.Verdict
-	2,  // 5: metagate.v1.Profile.contract:type_name -> metagate.v1.Contract
-	3,  // 6: metagate.v1.Profile.data:type_name -> metagate.v1.DataSummary
-	8,  // 7: metagate.v1.Contract.interval:type_name -> google.protobuf.Duration
-	8,  // 8: metagate.v1.Contract.max_bar_age:type_name -> google.protobuf.Duration
-	9,  // 9: metagate.v1.Contract.session:type_name -> metagate.v1.Session
-	5,  // 10: metagate.v1.DataSummary.start_time:type_name -> google.protobuf.Timestamp
-	5,  // 11: metagate.v1.DataSummary.end_time:type_name -> google.protobuf.Timestamp
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	5,  // 2: metagate.v1.Version.promotion:type_name -> metagate.v1.Promotion
+	7,  // 3: metagate.v1.Profile.kind:type_name -> metagate.v1.Kind
+	8,  // 4: metagate.v1.Profile.verdict:type_name -> metagate.v1.Verdict
+	3,  // 5: metagate.v1.Profile.contract:type_name -> metagate.v1.Contract
+	4,  // 6: metagate.v1.Profile.data:type_name -> metagate.v1.DataSummary
+	2,  // 7: metagate.v1.Profile.attempt:type_name -> metagate.v1.Attempt
+	6,  // 8: metagate.v1.Attempt.start_time:type_name -> google.protobuf.Timestamp
+	6,  // 9: metagate.v1.Attempt.end_time:type_name -> google.protobuf.Timestamp
+	9,  // 10: metagate.v1.Contract.interval:type_name -> google.protobuf.Duration
+	9,  // 11: metagate.v1.Contract.max_bar_age:type_name -> google.protobuf.Duration
+	10, // 12: metagate.v1.Contract.session:type_name -> metagate.v1.Session
+	6,  // 13: metagate.v1.DataSummary.start_time:type_name -> google.protobuf.Timestamp
+	6,  // 14: metagate.v1.DataSummary.end_time:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_metagate_v1_version_proto_init() }
@@ -584,7 +690,7 @@ func file_metagate_v1_version_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metagate_v1_version_proto_rawDesc), len(file_metagate_v1_version_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

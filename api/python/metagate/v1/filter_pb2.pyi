@@ -32,6 +32,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_NOT_LOGGED: _ClassVar[Reason]
     REASON_CALL_FAILED: _ClassVar[Reason]
     REASON_SESSION_CLOSING: _ClassVar[Reason]
+    REASON_STALE_NEWS: _ClassVar[Reason]
 INTENT_UNSPECIFIED: Intent
 INTENT_OPEN: Intent
 INTENT_REDUCE: Intent
@@ -50,6 +51,7 @@ REASON_REGISTRY_STALE: Reason
 REASON_NOT_LOGGED: Reason
 REASON_CALL_FAILED: Reason
 REASON_SESSION_CLOSING: Reason
+REASON_STALE_NEWS: Reason
 
 class FilterRequest(_message.Message):
     __slots__ = ("model", "version", "symbol", "bars", "side", "order_id", "time", "intent", "features", "categories", "threshold", "explain", "headlines")

@@ -18,7 +18,7 @@ from metagate.v1 import report_pb2 as metagate_dot_v1_dot_report__pb2
 from metagate.v1 import spec_pb2 as metagate_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19metagate/v1/version.proto\x12\x0bmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/report.proto\x1a\x16metagate/v1/spec.proto\"\xe1\x01\n\x07Version\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\x0f\n\x07\x61liases\x18\x03 \x03(\t\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x12\n\nsize_bytes\x18\x06 \x01(\x03\x12%\n\x07profile\x18\x07 \x01(\x0b\x32\x14.metagate.v1.Profile\x12)\n\tpromotion\x18\x08 \x01(\x0b\x32\x16.metagate.v1.Promotion\"\xd1\x01\n\x07Profile\x12\x1f\n\x04kind\x18\x01 \x01(\x0e\x32\x11.metagate.v1.Kind\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.metagate.v1.Verdict\x12\x11\n\tobjection\x18\x03 \x01(\t\x12\'\n\x08\x63ontract\x18\x04 \x01(\x0b\x32\x15.metagate.v1.Contract\x12&\n\x04\x64\x61ta\x18\x05 \x01(\x0b\x32\x18.metagate.v1.DataSummary\x12\x1a\n\x12\x65xpected_precision\x18\x06 \x01(\x01\"\xfc\x01\n\x08\x43ontract\x12\x10\n\x08lookback\x18\x01 \x01(\x05\x12+\n\x08interval\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x63olumns\x18\x03 \x03(\t\x12\x10\n\x08own_side\x18\x04 \x01(\x08\x12\x0f\n\x07symbols\x18\x05 \x03(\t\x12.\n\x0bmax_bar_age\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12%\n\x07session\x18\x07 \x01(\x0b\x32\x14.metagate.v1.Session\x12\x13\n\x0b\x63\x61tegorical\x18\x08 \x03(\t\x12\x11\n\theadlines\x18\t \x01(\x08\"\x8e\x01\n\x0b\x44\x61taSummary\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x01(\x05\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"A\n\tPromotion\x12\x10\n\x08promoted\x18\x01 \x01(\x08\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nproduction\x18\x03 \x01(\x05\x42\x39Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19metagate/v1/version.proto\x12\x0bmetagate.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/report.proto\x1a\x16metagate/v1/spec.proto\"\xe1\x01\n\x07Version\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\x0f\n\x07\x61liases\x18\x03 \x03(\t\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x12\n\nsize_bytes\x18\x06 \x01(\x03\x12%\n\x07profile\x18\x07 \x01(\x0b\x32\x14.metagate.v1.Profile\x12)\n\tpromotion\x18\x08 \x01(\x0b\x32\x16.metagate.v1.Promotion\"\xf8\x01\n\x07Profile\x12\x1f\n\x04kind\x18\x01 \x01(\x0e\x32\x11.metagate.v1.Kind\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.metagate.v1.Verdict\x12\x11\n\tobjection\x18\x03 \x01(\t\x12\'\n\x08\x63ontract\x18\x04 \x01(\x0b\x32\x15.metagate.v1.Contract\x12&\n\x04\x64\x61ta\x18\x05 \x01(\x0b\x32\x18.metagate.v1.DataSummary\x12\x1a\n\x12\x65xpected_precision\x18\x06 \x01(\x01\x12%\n\x07\x61ttempt\x18\x07 \x01(\x0b\x32\x14.metagate.v1.Attempt\"\x81\x01\n\x07\x41ttempt\x12\n\n\x02id\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04sums\x18\x04 \x03(\x01\"\x8a\x02\n\x08\x43ontract\x12\x10\n\x08lookback\x18\x01 \x01(\x05\x12+\n\x08interval\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x63olumns\x18\x03 \x03(\t\x12\x10\n\x08own_side\x18\x04 \x01(\x08\x12\x0f\n\x07symbols\x18\x05 \x03(\t\x12.\n\x0bmax_bar_age\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12%\n\x07session\x18\x07 \x01(\x0b\x32\x14.metagate.v1.Session\x12\x13\n\x0b\x63\x61tegorical\x18\x08 \x03(\t\x12\x11\n\theadlines\x18\t \x01(\x08\x12\x0c\n\x04rows\x18\n \x01(\x08\"\x8e\x01\n\x0b\x44\x61taSummary\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x01(\x05\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"A\n\tPromotion\x12\x10\n\x08promoted\x18\x01 \x01(\x08\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nproduction\x18\x03 \x01(\x05\x42\x39Z7github.com/metagate/metagate/api/metagate/v1;metagatev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,11 +29,13 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_VERSION']._serialized_start=158
   _globals['_VERSION']._serialized_end=383
   _globals['_PROFILE']._serialized_start=386
-  _globals['_PROFILE']._serialized_end=595
-  _globals['_CONTRACT']._serialized_start=598
-  _globals['_CONTRACT']._serialized_end=850
-  _globals['_DATASUMMARY']._serialized_start=853
-  _globals['_DATASUMMARY']._serialized_end=995
-  _globals['_PROMOTION']._serialized_start=997
-  _globals['_PROMOTION']._serialized_end=1062
+  _globals['_PROFILE']._serialized_end=634
+  _globals['_ATTEMPT']._serialized_start=637
+  _globals['_ATTEMPT']._serialized_end=766
+  _globals['_CONTRACT']._serialized_start=769
+  _globals['_CONTRACT']._serialized_end=1035
+  _globals['_DATASUMMARY']._serialized_start=1038
+  _globals['_DATASUMMARY']._serialized_end=1180
+  _globals['_PROMOTION']._serialized_start=1182
+  _globals['_PROMOTION']._serialized_end=1247
 # @@protoc_insertion_point(module_scope)
