@@ -8,6 +8,7 @@
 //	fit.go      one gate from one history
 //	train.go    walk-forward fits, then the final one
 //	verdict.go  whether the walk-forward trades show an edge
+//	tries.go    how many tries that edge must stand out from
 //	decide.go   the decision, for backtests and live orders alike
 //	filter.go   what else can refuse a live order
 //	file.go     the stored form

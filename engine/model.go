@@ -58,9 +58,8 @@ type training struct {
 
 // TrainOptions is what Train needs besides the spec and the data.
 type TrainOptions struct {
-	// Tries is the number of distinct specs trained under the model's name, this
-	// one included. The bar for an edge rises with it.
-	Tries int
+	// Tries are the earlier ones under the model's name.
+	Tries Tries
 	// Trades asks for a gate's walk-forward trades.
 	Trades bool
 	// Sources are those that a gate's spec names.
@@ -86,7 +85,7 @@ func Train(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOptions)
 	if err != nil {
 		return nil, err
 	}
-	if o.Tries = max(o.Tries, 1); o.Progress == nil {
+	if o.Progress == nil {
 		o.Progress = func(string, float64) {}
 	}
 	t, err := kindOf(spec).train(ctx, spec, data, o)

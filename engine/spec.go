@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -32,18 +30,6 @@ func Resolve(spec *pb.Spec) (*pb.Spec, error) {
 		return nil, c.err
 	}
 	return s, nil
-}
-
-// SpecDigest identifies a resolved spec as one try at finding an edge. Settings
-// that cannot change the verdict do not count.
-func SpecDigest(spec *pb.Spec) string {
-	s := proto.CloneOf(spec)
-	s.Promote, s.MaxBarAge = 0, nil
-	if s.Evaluation != nil {
-		s.Evaluation.ImportanceRepeats, s.Evaluation.AllBaselines = nil, false
-	}
-	sum := sha256.Sum256(marshal(s))
-	return hex.EncodeToString(sum[:])
 }
 
 func marshal(m proto.Message) []byte {

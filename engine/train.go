@@ -41,9 +41,11 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 	if err := feeds.attach(ctx, spec, h, data, func(symbol string) string { return symbol }); err != nil {
 		return nil, err
 	}
+	tried := specDigest(spec)
 	if err := settle(spec, h); err != nil {
 		return nil, err
 	}
+	attempt, tries := o.Tries.add(tried, ownInputsOf(spec, h), windows)
 
 	var (
 		final *fitted
@@ -83,13 +85,14 @@ func trainGate(ctx context.Context, spec *pb.Spec, data *pb.Dataset, o TrainOpti
 
 	o.Progress("writing the report", 0.9)
 	e := newEvidence(h, final, windows)
-	report, err := e.report(ctx, o.Tries, data.GetFactors())
+	report, err := e.report(ctx, tries, data.GetFactors())
 	if err != nil {
 		return nil, err
 	}
 	final.watched = final.watch(final.sample)
 	t := &training{spec: final.spec, predictor: final.gate, probes: final.probes(h)}
 	t.Report, t.Profile = report, profileOf(h, final, report)
+	t.Profile.Attempt = attempt
 	if o.Trades {
 		t.Trades = e.scoredTrades()
 	}

@@ -136,7 +136,7 @@ func (l *ledger) annualSharpe(gains []float64) float64 {
 
 // verdictOn tests whether the mean gain is above 0, both with the market's drift and
 // without it: riding the drift is no edge, and nor is losing less than it would. Each
-// spec that was tried had its own chance of luck, so they share the rate of false edges.
+// try had its own chance of luck, so they share the rate of false edges.
 func verdictOn(net, excess []float64, opportunities, tries int) (pb.Verdict, *pb.EdgeTest) {
 	weaker := excess
 	if score.Sharpe(net) < score.Sharpe(excess) {

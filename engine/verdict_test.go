@@ -104,10 +104,3 @@ func TestTheBarRisesWithTheTries(t *testing.T) {
 		t.Error(few)
 	}
 }
-
-func TestANightlyRerunIsOneTry(t *testing.T) {
-	digest := func(s *pb.Spec) string { return SpecDigest(must(Resolve(s))) }
-	if digest(nil) != digest(&pb.Spec{Promote: pb.Promote_PROMOTE_NEVER, Barrier: &pb.BarrierSpec{Alpha: new(4.0)}}) || digest(nil) == digest(&pb.Spec{Seed: 1}) {
-		t.Error("only what can change the verdict should make a new try")
-	}
-}

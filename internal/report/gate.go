@@ -129,7 +129,7 @@ func (g gate) edgeTest() figure {
 		t.fact("p-value", chance(e.GetPValue()))
 		t.fact("Deflated Sharpe ratio", percent(e.GetDeflatedSharpe()))
 	}
-	t.fact("Specs tried under this name", count(e.GetTries()))
+	t.fact("Tries under this name", count(e.GetTries()))
 	t.fact("An edge needs a p-value below", chance(e.GetRequiredPValue()))
 	return t.figure(half, "The test of an edge", "The p-value is the chance that luck would do this well, after costs and the market's drift. "+
 		"The deflated Sharpe ratio is the probability that the result beats the luckiest of that many tries.")

@@ -21,7 +21,7 @@ func train(spec *pb.Spec, bars ...*pb.Bars) (*pb.GetVersionResponse, error) {
 }
 
 func trainOn(spec *pb.Spec, data *pb.Dataset) (*pb.GetVersionResponse, error) {
-	trained, err := engine.Train(context.Background(), spec, data, engine.TrainOptions{Tries: 1})
+	trained, err := engine.Train(context.Background(), spec, data, engine.TrainOptions{})
 	if err != nil {
 		return nil, err
 	}

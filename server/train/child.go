@@ -28,7 +28,7 @@ import (
 
 type order struct {
 	Spec    []byte
-	Tries   int
+	Tries   engine.Tries
 	Trades  bool
 	Sources engine.Sources
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,8 +60,11 @@ func Run(
 	if first, ok := m.Request(u.requestID); ok {
 		return repeat(ctx, st, u, first)
 	}
-	settings := engine.TrainOptions{Tries: m.SpecsTried(engine.SpecDigest(u.spec)), Trades: u.trades, Progress: progress}
+	settings := engine.TrainOptions{Trades: u.trades, Progress: progress}
 	var err error
+	if settings.Tries, err = tries(m); err != nil {
+		return nil, err
+	}
 	if settings.Sources.Volatility, err = source(ctx, st, u.spec.GetSources().GetVolatility()); err != nil {
 		return nil, fmt.Errorf("sources.volatility: %w", err)
 	}
@@ -77,6 +81,25 @@ func Run(
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	return commit(ctx, st, u, trained, actor, opts.Keep)
+}
+
+// tries returns what has been tried under a model's name.
+func tries(m store.Model) (engine.Tries, error) {
+	t, seen := engine.Tries{Count: m.SpecsTried()}, map[string]bool{}
+	for _, v := range slices.Backward(m.Versions()) {
+		if seen[v.SpecDigest] {
+			continue
+		}
+		seen[v.SpecDigest] = true
+		d, err := catalog.Describe(m, v)
+		if err != nil {
+			return t, err
+		}
+		if attempt := d.GetProfile().GetAttempt(); attempt != nil {
+			t.Latest = append(t.Latest, attempt)
+		}
+	}
+	return t, nil
 }
 
 // source returns the file of "NAME" or "NAME@VERSION", or nothing for no name.
@@ -104,7 +127,7 @@ func fit(ctx context.Context, u *Upload, opts Options, settings engine.TrainOpti
 }
 
 func commit(ctx context.Context, st *store.Store, u *Upload, trained *engine.Trained, actor string, keep int) (*pb.TrainResult, error) {
-	details := store.Details{RequestID: u.requestID, SpecDigest: engine.SpecDigest(u.spec)}
+	details := store.Details{RequestID: u.requestID, SpecDigest: trained.Profile.GetAttempt().GetId()}
 	if u.requestID != "" {
 		details.Fingerprint = u.fingerprint()
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,6 +74,20 @@ func TestAChildTrainsWhatThisProcessDoes(t *testing.T) {
 	file := fixture.Must(st.Read(t.Context(), fixture.Must(st.Snapshot().Model("m").Resolve(store.Production))))
 	if !bytes.Equal(file, fixture.Models()[0].File) || stages == 0 || len(result.GetTrades().GetTime()) == 0 {
 		t.Errorf("another file, or %d stages, or %d trades", stages, len(result.GetTrades().GetTime()))
+	}
+}
+
+func TestOtherSidesAreOtherTriesAndALongerHistoryIsNot(t *testing.T) {
+	st, opts := fixture.NewStore(t), child("eager-child")
+	opts.Keep = 2
+	for i, c := range []struct{ side, tries int32 }{{1, 1}, {1, 1}, {-1, 2}, {1, 2}, {1, 2}, {1, 2}} {
+		b := sim.Slice(fixture.Bars, 0, 1000+100*i)
+		b.Side = slices.Repeat([]int32{c.side}, len(b.Time))
+		u := newUpload(t, fixture.Spec(1), fixture.Data(b))
+		u.requestID = ""
+		if got := fixture.Must(Run(t.Context(), st.Store, u, "test", opts, nil)).GetReport().GetGate().GetEdge().GetTries(); got != c.tries {
+			t.Errorf("training %d: %d tries, want %d", i+1, got, c.tries)
+		}
 	}
 }
 
