@@ -171,6 +171,8 @@ func (g *gate) decideRows(w *workspace, out []Decision, threshold float64) {
 		switch asked := int32(row[g.side]); {
 		case row[g.unfamiliar] != 0:
 			d.Reason = pb.Reason_REASON_UNFAMILIAR_MARKET
+		case g.MaxSilence > 0 && row[g.silence] > float32(g.MaxSilence):
+			d.Reason = pb.Reason_REASON_STALE_NEWS
 		case d.Primary == 0:
 			d.Reason = pb.Reason_REASON_NO_PRIMARY_SIGNAL
 		case asked != 0 && asked != d.Primary:

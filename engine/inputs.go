@@ -27,12 +27,14 @@ type layout struct {
 	Lookback int `json:"lookback"`
 	// GivenOutcomes says that the labels were the user's, and so assumed no barriers.
 	GivenOutcomes bool `json:"given_outcomes"`
+	// MaxSilence, unless it is 0, is the most bars since a headline that an order may have.
+	MaxSilence int `json:"max_silence,omitempty"`
 }
 
 // layoutFor chooses the inputs that a history can give.
 func layoutFor(spec *pb.Spec, h *history) (layout, error) {
 	l := layout{Aligned: feature.Aligned(), Columns: wantedColumns(spec), GivenOutcomes: h.givenOutcomes()}
-	l.Lookback = h.sources.lookback()
+	l.Lookback, l.MaxSilence = h.sources.lookback(), h.maxSilence()
 	l.HighLow = h.all(func(s *symbol) bool { return len(s.High) > 0 && len(s.Low) > 0 })
 	l.Volume = h.all(func(s *symbol) bool { return len(s.Volume) > 0 }) &&
 		h.any(func(s *symbol) bool { return slices.ContainsFunc(s.Volume, func(v float64) bool { return v > 0 }) })
@@ -77,7 +79,7 @@ type inputs struct {
 	// Places in a row.
 	primary, conditions, aligned, regimes []int
 	sigma, unfamiliar, sessionLeft        int
-	columns, side                         int
+	columns, silence, side                int
 
 	forecastBarriers bool
 	// votes is how many of confidence, agreement and stability the primary gives.
@@ -123,6 +125,9 @@ func newInputs(spec *pb.Spec, l layout, regimes *feature.Regimes) (*inputs, erro
 		}
 		if c.Aligned {
 			in.aligned = append(in.aligned, len(in.names))
+		}
+		if c.Derived && c.Name == silenceColumn {
+			in.silence = len(in.names)
 		}
 		in.names, in.levels = append(in.names, c.Name), append(in.levels, c.levels())
 	}

@@ -16,12 +16,16 @@ const (
 	maxOrderHeadlines = 10_000
 )
 
-// newsColumns are the mean sentiment and the amount of recent news. Each has the
-// exponential span, in bars, that its name gives.
+// silenceColumn counts the bars since the last with a headline, up to NewsBars. It feeds no model.
+const silenceColumn = "news_silence"
+
+// newsColumns are the mean sentiment and the amount of recent news, each over the
+// exponential span, in bars, that its name gives; and the silence.
 var newsColumns = []column{
 	{Name: "news_sentiment(2)", Derived: true, Aligned: true},
 	{Name: "news_sentiment(10)", Derived: true, Aligned: true},
 	{Name: "news_volume(10)", Derived: true, Meta: true},
+	{Name: silenceColumn, Derived: true},
 }
 
 // news is scored headlines, earliest first.
@@ -107,11 +111,43 @@ func (n *news) columns(s *bars.Series, lo int) []bars.Column {
 	}
 	columns := each(newsColumns, func(c *column) bars.Column { return bars.Column{Name: c.Name} })
 	for bar := lo; bar < s.Len(); bar++ {
+		silence := 0
+		for silence < NewsBars && (bar-silence < first || counts[bar-silence-first] == 0) {
+			silence++
+		}
 		// The 1 draws a few headlines' mean towards neutral.
 		few, many := decayed(counts, bar, 2), decayed(counts, bar, 10)
-		for j, v := range [...]float64{decayed(scores, bar, 2) / (1 + few), decayed(scores, bar, 10) / (1 + many), math.Log1p(many)} {
+		for j, v := range [...]float64{decayed(scores, bar, 2) / (1 + few), decayed(scores, bar, 10) / (1 + many), math.Log1p(many), float64(silence)} {
 			columns[j].Numbers = append(columns[j].Numbers, v)
 		}
 	}
 	return columns
+}
+
+// silences returns each bar's silence, from a symbol that the news is attached to.
+func (s *symbol) silences() []float64 { return bars.Find(s.Extra, silenceColumn).Numbers }
+
+// maxSilence returns the most bars without a headline that can pass for a quiet market:
+// three times the longest step between bars with news. Bars before a symbol's first
+// headline do not count, since archives of news are shorter than those of prices. It
+// is 0, for no limit, if the history has too little news to tell, or if the limit is
+// more than an order's headlines can show.
+func (h *history) maxSilence() int {
+	const fewestBars = 250
+	if h.sources.sentiment == nil {
+		return 0
+	}
+	limit := 0
+	for i := range h.symbols {
+		silences := h.symbols[i].silences()
+		first := slices.Index(silences, 0)
+		if first < 0 || len(silences)-first < fewestBars {
+			return 0
+		}
+		limit = max(limit, 3*int(slices.Max(silences[first:])+1))
+	}
+	if limit >= NewsBars {
+		return 0
+	}
+	return limit
 }

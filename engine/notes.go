@@ -61,13 +61,7 @@ func (e *evidence) notes(g *pb.GateReport) []string {
 		e.diagnose(&n, g)
 	}
 	if e.sources.sentiment != nil {
-		quiet := 0
-		for i := range e.symbols {
-			for _, v := range bars.Find(e.symbols[i].Extra, newsColumns[len(newsColumns)-1].Name).Numbers {
-				quiet += int(bit(v == 0))
-			}
-		}
-		n.addIf(10*quiet > e.bars(), "%d of %d bars have no headline in the %d before them. A gap in the news looks like a quiet market.", quiet, e.bars(), NewsBars)
+		e.noteNews(&n)
 	}
 	var unscored []string
 	for _, s := range g.GetSymbols() {
@@ -107,6 +101,19 @@ func (e *evidence) diagnose(n *notes, g *pb.GateReport) {
 		fit("primary model", g.GetPrimary())
 	}
 	fit("meta-model", g.GetMeta())
+}
+
+func (e *evidence) noteNews(n *notes) {
+	quiet := 0
+	for i := range e.symbols {
+		for _, silence := range e.symbols[i].silences() {
+			quiet += int(bit(silence == NewsBars))
+		}
+	}
+	n.addIf(10*quiet > e.bars(), "%d of %d bars have no headline in the %d before them. The gate learned from them as from a quiet market.", quiet, e.bars(), NewsBars)
+	limit := e.final.MaxSilence
+	n.addIf(limit > 0, "After more than %d bars with no headline, the gate takes the feed to have stopped, and refuses orders.", limit)
+	n.addIf(limit == 0, "The news is too sparse for the gate to tell a feed that has stopped from a quiet market, so watch the feed yourself.")
 }
 
 func (e *evidence) noteTrades(n *notes) {

@@ -76,6 +76,36 @@ func TestTheGateFindsPlantedNewsOnlyIfItComesInTime(t *testing.T) {
 	}
 }
 
+func TestAStoppedFeedIsRefusedLiveAndInBacktestsAlike(t *testing.T) {
+	// withNews has a headline for every so many bars, from bar 300 until bar 1000.
+	withNews := func(bars, every int) *pb.Dataset {
+		data := &pb.Dataset{Bars: []*pb.Bars{sim.Slice(sim.Crossover(sim.Regimes(1050, 1)), 0, bars)}, Headlines: &pb.Headlines{}}
+		for i := 300; i < 1000; i += every {
+			data.Headlines.Time, data.Headlines.Text = append(data.Headlines.Time, data.Bars[0].Time[i]), append(data.Headlines.Text, "a report is due")
+		}
+		return data
+	}
+	for _, c := range []struct {
+		every, firstRefused int
+		note                string
+	}{{1, 1003, "more than 3 bars"}, {9, 1021, "more than 27 bars"}, {10, 1050, "watch the feed yourself"}} {
+		spec := quick(`{"meta": "META_LOGISTIC", "sources": {"sentiment": "news"}}`)
+		trained := must(Train(t.Context(), spec, withNews(1000, c.every), TrainOptions{Sources: Sources{Sentiment: reader()}}))
+		wantNote(t, trained.Report, c.note)
+		m, data := must(Load(trained.File)), withNews(1050, c.every)
+		b, backtest := data.Bars[0], decisionsOn(t, m, data).Reason
+		for bar := 950; bar < 1050; bar++ {
+			from, _ := slices.BinarySearch(data.Headlines.Time, b.Time[bar+1-NewsBars])
+			recent := &pb.Headlines{Time: data.Headlines.Time[from:], Text: data.Headlines.Text[from:]}
+			live, features, err := m.Filter(&pb.FilterRequest{Bars: sim.Slice(b, 0, bar+1), Headlines: recent}, time.Unix(0, b.Time[bar]+hour), nil)
+			got, replayed := must(live, err).GetReason(), must(m.Replay(features, live.GetThreshold())).GetReason()
+			if (got == pb.Reason_REASON_STALE_NEWS) != (bar >= c.firstRefused) || got != backtest[len(backtest)-1050+bar] || got != replayed {
+				t.Fatalf("news every %d bars, at bar %d: %v live, %v replayed, %v in a backtest", c.every, bar, got, replayed, backtest[len(backtest)-1050+bar])
+			}
+		}
+	}
+}
+
 func TestAHeadlineCountsOnlyForBarsKnownToCloseAfterIt(t *testing.T) {
 	feeds := must(loadSources(&pb.Spec{Sources: &pb.SourceSpec{Sentiment: "news"}}, Sources{Sentiment: reader()}))
 	session := must(bars.NewSession("America/New_York", "09:30", "16:00", true))
