@@ -56,8 +56,8 @@ func (s *Size) Add(chunk *pb.Dataset) error {
 }
 
 // Memory estimates the most bytes that training on the data with a resolved spec
-// holds at once.
-func (s *Size) Memory(spec *pb.Spec) int64 {
+// and its sources holds at once.
+func (s *Size) Memory(spec *pb.Spec, sources Sources) int64 {
 	const (
 		process    = 64 << 20
 		perRow     = 100 // orders, labels and walk-forward results
@@ -65,13 +65,17 @@ func (s *Size) Memory(spec *pb.Spec) int64 {
 		perEarlier = 400 // its copies of an earlier bar's patterns
 		perColumn  = 16
 		perNode    = 64
+		// A source is read, sent to the trainer, loaded, and sent back within the gate.
+		perSourceByte = 16
 	)
 	examples := min(s.rows, maxExamples(earlierBars(spec)))
-	columns := int64(len(spec.GetFeatures()) + len(spec.GetMetaFeatures()))
+	derived := int64(len(derivedColumns(spec)))
+	columns := int64(len(spec.GetFeatures())+len(spec.GetMetaFeatures())) + derived
 	f := spec.GetForest()
 	leaves := min(1<<f.GetMaxDepth(), int64(float64(examples)*f.GetSampleShare())/int64(max(1, f.GetMinLeaf()))+1)
 	fit := examples*(perExample+perEarlier*int64(earlierBars(spec))+perColumn*columns) + 2*int64(f.GetTrees())*2*leaves*perNode
-	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit + s.kindMemory(spec)
+	feeds := perSourceByte*int64(len(sources.Volatility)+len(sources.Sentiment)) + s.rows*perColumn*derived
+	return process + 2*s.bytes + s.rows*perRow + fitsAtOnce*fit + feeds + s.kindMemory(spec)
 }
 
 // kindMemory is what a kind of model holds beyond what a gate would.

@@ -60,7 +60,7 @@ func TestMemoryCoversWhatOtherKindsWereSeenToHold(t *testing.T) {
 	} {
 		var size Size
 		must(0, size.Add(c.data))
-		if got := size.Memory(must(Resolve(c.spec))); got < c.peak || got > 2*c.peak {
+		if got := size.Memory(must(Resolve(c.spec)), Sources{}); got < c.peak || got > 2*c.peak {
 			t.Errorf("%v: the estimate is %d MiB, and the peak was %d", c.spec.GetKind(), got>>20, c.peak>>20)
 		}
 	}

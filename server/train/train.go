@@ -31,9 +31,9 @@ type Options struct {
 	// Command is a program, with its arguments, that calls Child. If it is set,
 	// each job trains in such a process, at the lowest priority.
 	Command []string
-	// Serving, if set, says whether orders are coming. While they are, a child
+	// Serving, if set, is closed once there are orders to answer. From then on a child
 	// keeps off some cores: even at the lowest priority, using all delays some orders.
-	Serving func() bool
+	Serving <-chan struct{}
 	// Memory is the most bytes that one job may be expected to need; 0 is no limit.
 	Memory int64
 	// SpoolDir holds uploads. Default: the system's temporary folder.
@@ -70,6 +70,9 @@ func Run(
 	}
 	if settings.Sources.Sentiment, err = source(ctx, st, u.spec.GetSources().GetSentiment()); err != nil {
 		return nil, fmt.Errorf("sources.sentiment: %w", err)
+	}
+	if err := u.checkRoom("the data with its source models", u.size.Memory(u.spec, settings.Sources)); err != nil {
+		return nil, err
 	}
 	trained, err := fit(ctx, u, opts, settings)
 	if ctx.Err() != nil {

@@ -93,14 +93,13 @@ func TestOtherSidesAreOtherTriesAndALongerHistoryIsNot(t *testing.T) {
 
 // A watchedChild trains until its test ends.
 type watchedChild struct {
-	serving      atomic.Bool
+	serving      chan struct{}
 	pid, threads atomic.Int64
 }
 
-func watchChild(t *testing.T, serving bool) *watchedChild {
-	c, opts := &watchedChild{}, child("counting-child")
-	c.serving.Store(serving)
-	opts.Serving = c.serving.Load
+func watchChild(t *testing.T) *watchedChild {
+	c, opts := &watchedChild{serving: make(chan struct{})}, child("counting-child")
+	opts.Serving = c.serving
 	u := newUpload(t, fixture.Spec(1), fixture.Data(fixture.Bars))
 	var job sync.WaitGroup
 	job.Go(func() {
@@ -114,13 +113,14 @@ func watchChild(t *testing.T, serving bool) *watchedChild {
 	return c
 }
 
-func TestAChildRunsFewerThreadsWhileOrdersCome(t *testing.T) {
+func TestAChildRunsFewerThreadsOnceOrdersCome(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	c := watchChild(t, true)
-	for _, want := range []int64{6, 8, 6} {
-		c.serving.Store(want < 8)
-		fixture.Eventually(t, fmt.Sprint("the child ran ", want, " threads"), func() bool { return c.threads.Load() == want })
+	c := watchChild(t)
+	if threads := c.threads.Load(); threads != 8 {
+		t.Error(threads)
 	}
+	close(c.serving)
+	fixture.Eventually(t, "the child ran 6 threads", func() bool { return c.threads.Load() == 6 })
 }
 
 func TestAChildTellsOfBadData(t *testing.T) {
@@ -131,6 +131,18 @@ func TestAChildTellsOfBadData(t *testing.T) {
 		if _, err := Run(t.Context(), fixture.NewStore(t).Store, u, "test", child("eager-child"), nil); !errors.Is(err, engine.ErrInvalid) {
 			t.Error(err)
 		}
+	}
+}
+
+func TestSourcesCountTowardsAJobsMemory(t *testing.T) {
+	st, spec := fixture.NewStore(t), fixture.Spec(1)
+	st.Change(store.Add("news", make([]byte, 4<<20), store.Details{}))
+	spec.Sources = &pb.SourceSpec{Sentiment: "news@1"}
+	opts := Options{Memory: 100 << 20, SpoolDir: t.TempDir()}
+	u := fixture.Must(NewUpload(&pb.TrainRequest{Model: "m", Spec: spec, Data: fixture.Data(fixture.Bars)}, opts))
+	defer u.Close()
+	if _, err := Run(t.Context(), st.Store, u, "test", opts, nil); !errors.Is(err, ErrNoRoom) {
+		t.Error(err)
 	}
 }
 

@@ -75,9 +75,8 @@ func (u *Upload) Add(chunk *pb.Dataset) error {
 	if err := u.size.Add(chunk); err != nil {
 		return err
 	}
-	if need := max(u.size.Memory(u.spec), u.length+int64(len(data))); u.memory > 0 && need > u.memory {
-		return fmt.Errorf("%w: the data so far needs about %d MiB to train on, and the limit is %d MiB",
-			ErrNoRoom, need>>20, u.memory>>20)
+	if err := u.checkRoom("the data so far", max(u.size.Memory(u.spec, engine.Sources{}), u.length+int64(len(data)))); err != nil {
+		return err
 	}
 	if u.requestID != "" {
 		u.sums.add("", chunk.ProtoReflect().Descriptor(), data)
@@ -87,6 +86,13 @@ func (u *Upload) Add(chunk *pb.Dataset) error {
 			return fmt.Errorf("spooling the upload: %w", err)
 		}
 		u.length += int64(len(part))
+	}
+	return nil
+}
+
+func (u *Upload) checkRoom(what string, need int64) error {
+	if u.memory > 0 && need > u.memory {
+		return fmt.Errorf("%w: %s needs about %d MiB to train on, and the limit is %d MiB", ErrNoRoom, what, need>>20, u.memory>>20)
 	}
 	return nil
 }
