@@ -91,9 +91,8 @@ func resize[T any](s *[]T, n int) []T {
 	return *s
 }
 
-// Decide writes to out a gate's decision on each order. It is the one way in which
-// a gate decides, in walk-forward scoring, Predict and Filter alike: a decision
-// depends only on the version, the order, and the lookback that ends at its bar.
+// Decide writes to out a gate's decision on each order: the one that Predict gives,
+// and that Filter gives in time, without their messages or their checks of the bars.
 //
 // The bars have passed their Check, and the orders are in order of bar. Columns in
 // extra are read at each order's Row, and take the place of the bars' columns of
@@ -124,7 +123,10 @@ func (g *gate) admit(s *bars.Series, orders []Order, extra []bars.Column) error 
 	return g.check(s, extra)
 }
 
-// decide is Decide for one admitted chunk.
+// decide is the one way from bars to decisions: walk-forward scoring, Predict, Filter
+// and Decide each check their own input, and then call it with a chunk of orders at
+// most. A decision depends only on the gate, the threshold, the order, and the lookback
+// that ends at its bar.
 func (g *gate) decide(w *workspace, out []Decision, s *bars.Series, orders []Order, extra []bars.Column, threshold float64) {
 	market := g.market(s.Symbol)
 	if market == nil {

@@ -120,6 +120,21 @@ func TestExplainGivesEachInput(t *testing.T) {
 	}
 }
 
+func TestDecideGivesWhatPredictDoes(t *testing.T) {
+	e := example()
+	want, s := decisionsOn(t, e.model, dataOf(e.bars)), seriesOf(e.bars)
+	orders, out := make([]Order, len(want.Time)), make([]Decision, len(want.Time))
+	for i := range orders {
+		orders[i].Bar = int32(s.Len() - len(orders) + i)
+	}
+	must(0, e.model.Decide(out, &s, orders, nil))
+	for i, d := range out {
+		if d.Reason != want.Reason[i] || d.Signal() != want.Signal[i] || float64(d.MetaProbability) != want.MetaProbability[i] {
+			t.Fatalf("bar %d: %+v", orders[i].Bar, d)
+		}
+	}
+}
+
 func TestDecideDoesNotAllocate(t *testing.T) {
 	if learntest.Racing {
 		t.Skip("the race detector allocates")
