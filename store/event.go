@@ -245,6 +245,8 @@ func (m Model) changeHalts(e *entry, ev Event) error {
 		return fmt.Errorf("%w: model %q is halted as a whole, so resume it as a whole", ErrConflict, m.name)
 	case len(halts) == len(m.state.Halts):
 		return errNoEffect
+	default:
+		m.state.Resumes++
 	}
 	m.state.Halts = halts
 	return nil

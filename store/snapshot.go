@@ -43,6 +43,7 @@ type modelState struct {
 	Versions []*Version // by number
 	Aliases  []Alias    // by name
 	Halts    []Halt     // by symbol
+	Resumes  uint64     // the times that a halt was lifted
 }
 
 var unknownModel modelState
@@ -224,6 +225,9 @@ func (m Model) AliasesOf(number uint64) []string {
 
 // Halts returns the halts in force, by symbol.
 func (m Model) Halts() []Halt { return m.state.Halts }
+
+// Resumes counts the times that a halt of the model was lifted.
+func (m Model) Resumes() uint64 { return m.state.Resumes }
 
 // Halted returns the halt that stops a symbol, its own or the whole model's, or nil if there is none.
 func (m Model) Halted(symbol string) *Halt {
