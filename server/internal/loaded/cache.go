@@ -4,6 +4,9 @@
 // A route is a model's name with an alias or a number. The first call on a route
 // waits for its version to load. After that the route changes only in Refresh,
 // which loads the new version before it swaps, and keeps the old one if it cannot.
+//
+// A resume ends that grace. Whoever lifts a halt vouches for the versions that the
+// store names then, and may have just rolled back from the one that a route holds.
 package loaded
 
 import (
@@ -42,9 +45,15 @@ type Version struct {
 	used   atomic.Int64 // the cache's clock at the last call
 }
 
+// A target is where a route leads.
+type target struct {
+	*Version
+	resumes uint64 // of the model, when the store last named this version
+}
+
 // A model is a name with at least one route.
 type model struct {
-	routes atomic.Pointer[map[string]*Version] // by alias or number; replaced, never changed
+	routes atomic.Pointer[map[string]target] // by alias or number; replaced, never changed
 	stats  Stats
 }
 
@@ -102,7 +111,7 @@ func (c *Cache) model(name string) *model {
 	return found
 }
 
-func (m *model) versions() map[string]*Version {
+func (m *model) versions() map[string]target {
 	if m == nil {
 		return nil
 	}
@@ -118,21 +127,26 @@ func (c *Cache) resolve(r route) (*store.Version, error) {
 	return c.store.Snapshot().Model(r.model).Resolve(r.ref)
 }
 
-// current reports whether v is what the store says that r names.
-func (c *Cache) current(r route, v *Version) bool {
+// current reports whether t is what the store says that r names.
+func (c *Cache) current(r route, t target) bool {
 	want, err := c.resolve(r)
-	return err == nil && want.File == v.stored.File
+	return err == nil && want.File == t.stored.File
+}
+
+// answers reports whether t may answer for r, be it current or not.
+func (c *Cache) answers(r route, t target) bool {
+	return t.Version != nil && t.resumes == c.store.Snapshot().Model(r.model).Resumes()
 }
 
 // Get returns the version that answers for a model's alias or number, by default
 // production. If ctx ends during a load, the load goes on for the next call.
 func (c *Cache) Get(ctx context.Context, name, ref string) (*Version, error) {
 	r := newRoute(name, ref)
-	if v := c.model(name).versions()[r.ref]; v != nil {
-		if now := c.clock.Load(); v.used.Load() != now {
-			v.used.Store(now)
+	if t := c.model(name).versions()[r.ref]; c.answers(r, t) {
+		if now := c.clock.Load(); t.used.Load() != now {
+			t.used.Store(now)
 		}
-		return v, nil
+		return t.Version, nil
 	}
 	if _, err := c.resolve(r); err != nil {
 		return nil, err
@@ -169,9 +183,9 @@ func (c *Cache) Load(ctx context.Context, stored *store.Version) (_ *Version, er
 
 // obtain returns a version from memory if it can: one that is routed, or ready.
 func (c *Cache) obtain(ctx context.Context, want *store.Version, ready *Version) (*Version, error) {
-	for _, v := range append(slices.Collect(maps.Values(c.model(want.Model).versions())), ready) {
-		if v != nil && v.stored.File == want.File {
-			return v, nil
+	for _, t := range append(slices.Collect(maps.Values(c.model(want.Model).versions())), target{Version: ready}) {
+		if t.Version != nil && t.stored.File == want.File {
+			return t.Version, nil
 		}
 	}
 	if f, ok := c.failures.Load(want.File); ok {
@@ -195,6 +209,7 @@ func (c *Cache) update(ctx context.Context, r route, ready *Version) (*Version, 
 			// A version may be deleted while it is being read, once the route has moved on.
 			if v, err = c.obtain(ctx, want, ready); err != nil {
 				if now, _ := c.resolve(r); now == want {
+					c.dropIfSilent(r)
 					return nil, err
 				}
 				continue
@@ -210,25 +225,35 @@ func (c *Cache) update(ctx context.Context, r route, ready *Version) (*Version, 
 func (c *Cache) swap(r route, want *store.Version, v *Version) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now, _ := c.resolve(r); now != want {
+	m := c.store.Snapshot().Model(r.model)
+	if now, _ := m.Resolve(r.ref); now != want {
 		return false
 	}
 	if v != nil {
 		v.used.Store(c.clock.Add(1) - 1) // so that any later call counts as more recent
 	}
-	c.set(r, v)
+	c.set(r, target{v, m.Resumes()})
 	if c.bytes.Load() > c.budget {
 		c.evict(v)
 	}
 	return true
 }
 
-// set points r at v, or with nil removes it. The caller holds mu.
-func (c *Cache) set(r route, v *Version) {
+// dropIfSilent removes a route that may no longer answer, so that readiness and the metrics tell of it.
+func (c *Cache) dropIfSilent(r route) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.answers(r, c.model(r.model).versions()[r.ref]) {
+		c.set(r, target{})
+	}
+}
+
+// set points r at t, or removes it if t has no version. The caller holds mu.
+func (c *Cache) set(r route, t target) {
 	m := c.model(r.model)
-	before, after := m.versions(), map[string]*Version{}
+	before, after := m.versions(), map[string]target{}
 	maps.Copy(after, before)
-	if after[r.ref] = v; v == nil {
+	if after[r.ref] = t; t.Version == nil {
 		delete(after, r.ref)
 	}
 	c.bytes.Add(size(after) - size(before))
@@ -243,52 +268,12 @@ func (c *Cache) set(r route, v *Version) {
 	c.models.Store(r.model, m)
 }
 
-// Cost is what a model counts for in the budget. Go lets the heap grow to twice what
-// is in use before it collects.
-func Cost(m *engine.Model) int64 { return 2 * m.Bytes() }
-
-func size(routes map[string]*Version) (bytes int64) {
-	counted := map[*Version]bool{}
-	for _, v := range routes {
-		if !counted[v] {
-			counted[v] = true
-			bytes += Cost(v.Model)
-		}
-	}
-	return bytes
-}
-
-// evict removes the routes used longest ago, to a little below the budget so that
-// the next load need not sort again. It spares the newcomer, the required routes,
-// and any last good version, which could not be had again. The caller holds mu.
-func (c *Cache) evict(newcomer *Version) {
-	type candidate struct {
-		route
-		used int64
-	}
-	var candidates []candidate
-	for name, m := range c.all {
-		for ref, v := range m.versions() {
-			if r := (route{name, ref}); v != newcomer && !slices.Contains(c.required, r) && c.current(r, v) {
-				candidates = append(candidates, candidate{r, v.used.Load()})
-			}
-		}
-	}
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.used, b.used) })
-	for _, victim := range candidates {
-		if c.bytes.Load() <= c.budget-c.budget/32 {
-			return
-		}
-		c.set(victim.route, nil)
-	}
-}
-
 // Refresh brings a model's routes up to the store's snapshot. It uses ready, which
 // may be nil, rather than load that version again.
 func (c *Cache) Refresh(ctx context.Context, name string, ready *Version) {
 	for ref, old := range c.model(name).versions() {
-		if r := (route{name, ref}); !c.current(r, old) {
-			if v, err := c.update(ctx, r, ready); err == nil {
+		if r := (route{name, ref}); !c.current(r, old) || !c.answers(r, old) {
+			if v, err := c.update(ctx, r, ready); err == nil && v != old.Version {
 				c.log.Info("swapped", zap.String("model", name), zap.String("alias", ref), zap.Int32("version", v.Number))
 			}
 		}
@@ -310,7 +295,7 @@ func (c *Cache) RefreshAll(ctx context.Context) {
 	}
 	for name, m := range c.all {
 		c.Refresh(ctx, name, nil)
-		if v := m.versions()[store.Production]; v != nil {
+		if v := m.versions()[store.Production]; v.Version != nil {
 			v.drift.age()
 		}
 	}
@@ -319,7 +304,7 @@ func (c *Cache) RefreshAll(ctx context.Context) {
 // Ready returns an error that names a required route that does not answer, if any.
 func (c *Cache) Ready() error {
 	for _, r := range c.required {
-		if c.model(r.model).versions()[r.ref] == nil {
+		if c.model(r.model).versions()[r.ref].Version == nil {
 			return fmt.Errorf("the required model %s@%s is not loaded", r.model, r.ref)
 		}
 	}

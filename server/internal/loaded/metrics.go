@@ -83,7 +83,7 @@ func (c *Cache) Collect(metrics chan<- prometheus.Metric) {
 	out.add(budgetBytes, float64(c.budget))
 }
 
-func (c *Cache) collectAlias(out scrape, r route, v *Version) {
+func (c *Cache) collectAlias(out scrape, r route, v target) {
 	profile, lag := v.Profile(), 1.0
 	if c.current(r, v) {
 		lag = 0
