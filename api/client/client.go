@@ -13,12 +13,17 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
 
 // DefaultTimeout is how long a decision may take when nothing else says.
 const DefaultTimeout = time.Second
+
+// attempts is how many replicas an order may try.
+const attempts = 4
 
 // A Conn is a connection to a server, such as a *grpc.ClientConn.
 type Conn interface {
@@ -76,8 +81,17 @@ func (c *Client) decide(
 		defer cancel()
 	}
 	decision, err := ask(ctx)
+	for tried := 1; tried < attempts && replicaFailed(decision, err); tried++ {
+		decision, err = ask(ctx)
+	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return own(pb.Reason_REASON_CALL_FAILED), err
 	}
 	return decision, nil
+}
+
+// replicaFailed reports whether an answer tells of its server and not of the order, so that another may do better.
+func replicaFailed(decision *pb.FilterResponse, err error) bool {
+	reason := decision.GetReason()
+	return status.Code(err) == codes.Unavailable || reason == pb.Reason_REASON_REGISTRY_STALE || reason == pb.Reason_REASON_NOT_LOGGED
 }

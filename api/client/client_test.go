@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"github.com/metagate/metagate/internal/sim"
 	"github.com/metagate/metagate/internal/testserver"
 	"github.com/metagate/metagate/server"
+	"github.com/metagate/metagate/server/decisions"
 	"github.com/metagate/metagate/store"
 )
 
@@ -151,6 +153,29 @@ func TestNoOrderFailsWhileReplicasStop(t *testing.T) {
 	stops[1]()
 	stopped()
 	callers.Wait()
+}
+
+func TestOrdersGoRoundAReplicaThatRefusesThemAll(t *testing.T) {
+	folder, log := withModel(t), filepath.Join(t.TempDir(), "log")
+	sound, _ := serve(t, folder, server.Options{})
+	broken, _ := serve(t, folder, server.Options{Decisions: decisions.Options{Dir: log}})
+	check(os.Rename(log, log+".old"))
+	check(os.WriteFile(log, nil, 0o600))
+	alone := dial(t, broken, Options{})
+	for must(alone.Filter(t.Context(), orderAt(1000, lookback))).GetReason() != pb.Reason_REASON_NOT_LOGGED {
+		time.Sleep(10 * time.Millisecond)
+	}
+	c := dial(t, sound+","+broken, Options{})
+	for must(c.Filter(t.Context(), orderAt(1000, lookback))).GetReason() == pb.Reason_REASON_NOT_LOGGED {
+		time.Sleep(10 * time.Millisecond) // until it has connected to the sound one
+	}
+	for range 10 {
+		for name, filter := range filters(t, c) {
+			if d, err := filter(t.Context(), orderAt(1000, lookback)); err != nil || d.GetReason() == pb.Reason_REASON_NOT_LOGGED {
+				t.Fatalf("%s: %v, %v", name, d, err)
+			}
+		}
+	}
 }
 
 func TestCallsAreSpreadOverReplicas(t *testing.T) {

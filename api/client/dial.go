@@ -37,18 +37,8 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// serviceConfig spreads calls over the replicas. Filter changes nothing, so one
-// that a replica drops or turns away is tried on the next.
-const serviceConfig = `{
-	"loadBalancingConfig": [{"round_robin": {}}],
-	"methodConfig": [{
-		"name": [{"service": "metagate.v1.ModelService", "method": "Filter"}],
-		"retryPolicy": {
-			"maxAttempts": 4, "retryableStatusCodes": ["UNAVAILABLE"],
-			"initialBackoff": "0.001s", "maxBackoff": "0.01s", "backoffMultiplier": 2
-		}
-	}]
-}`
+// serviceConfig spreads calls over the replicas.
+const serviceConfig = `{"loadBalancingConfig": [{"round_robin": {}}]}`
 
 // reconnect finds a restarted server within a second; gRPC's default waits up to two minutes.
 var reconnect = grpc.ConnectParams{

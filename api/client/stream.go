@@ -15,9 +15,6 @@ import (
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
 
-// streamAttempts is how many replicas an order may try.
-const streamAttempts = 4
-
 // A Stream judges orders without sending a whole lookback with each. It keeps each
 // symbol's latest bars, and an order carries only those that the server lacks. If
 // the server goes away, the next order opens a new call, on any replica, and carries
@@ -60,11 +57,22 @@ func (s *Stream) add(symbol string, bars *pb.Bars) error {
 		s.windows[symbol] = w
 	}
 	if err := w.add(bars, s.keep); err != nil {
-		delete(s.windows, symbol)
-		s.dropped = true
+		s.drop(symbol)
 		return fmt.Errorf("bars of %q: %w", symbol, err)
 	}
 	return nil
+}
+
+// Drop forgets a symbol's bars: to make room for others, or to be rid of one with a wrong time.
+func (s *Stream) Drop(symbol string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drop(symbol)
+}
+
+func (s *Stream) drop(symbol string) {
+	delete(s.windows, symbol)
+	s.dropped = true
 }
 
 // Filter is [Client.Filter] on the window of the order's symbol, to which any bars in
@@ -86,15 +94,11 @@ func (s *Stream) Filter(ctx context.Context, order *pb.FilterRequest) (*pb.Filte
 		case <-ctx.Done():
 			return nil, status.FromContextError(ctx.Err()).Err()
 		}
-		for attempt := 1; ; attempt++ {
-			decision, err := s.ask(ctx, symbol, order)
-			if ctx.Err() != nil {
-				return nil, status.FromContextError(ctx.Err()).Err()
-			}
-			if status.Code(err) != codes.Unavailable || attempt == streamAttempts {
-				return decision, err
-			}
+		decision, err := s.ask(ctx, symbol, order)
+		if ctx.Err() != nil {
+			return nil, status.FromContextError(ctx.Err()).Err()
 		}
+		return decision, err
 	})
 }
 
@@ -115,13 +119,13 @@ func (s *Stream) ask(ctx context.Context, symbol string, order *pb.FilterRequest
 	if fault := reply.GetError(); err == nil && fault != nil {
 		err = status.Error(cmp.Or(codes.Code(fault.GetCode()), codes.Unknown), fault.GetMessage())
 	}
-	if err != nil { // after which nobody knows what bars the server has
+	// After an error, nobody knows what bars the server has.
+	if err != nil || replicaFailed(reply.GetDecision(), nil) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.hangUp()
-		return nil, err
 	}
-	return reply.GetDecision(), nil
+	return reply.GetDecision(), err
 }
 
 // exchange sends an order and waits for its reply. If ctx ends first, so does the

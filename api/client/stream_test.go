@@ -79,6 +79,21 @@ func TestAStreamRecoversFromBadBarsAndMissedDeadlines(t *testing.T) {
 	}
 }
 
+func TestDroppingASymbolRidsBothEndsOfABarFromTheFuture(t *testing.T) {
+	address, _ := serve(t, withModel(t), server.Options{})
+	c := dial(t, address, Options{})
+	s := c.Stream(lookback)
+	defer s.Close()
+	check(s.Add(Slice(market, 0, 1000)))
+	check(s.Add(Slice(market, 1500, 1501)))
+	if d, err := s.Filter(t.Context(), orderAt(1000, 0)); d.GetReason() != pb.Reason_REASON_BAR_NOT_CLOSED {
+		t.Fatal(d, err)
+	}
+	s.Drop(market.GetSymbol())
+	check(s.Add(Slice(market, 0, 1000)))
+	agree(t, c, s, 1000)
+}
+
 func TestAHungOrderHoldsUpNoOther(t *testing.T) {
 	silent := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer silent.Close()

@@ -2,10 +2,9 @@
 
 import ipaddress
 import itertools
-import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -16,11 +15,14 @@ from google.protobuf.message import Message
 
 from metagate._errors import InvalidError, UnavailableError, translated
 from metagate.v1 import model_service_pb2, registry_service_pb2
-from metagate.v1.filter_pb2 import FilterRequest, FilterResponse
+from metagate.v1.filter_pb2 import REASON_NOT_LOGGED, REASON_REGISTRY_STALE, FilterRequest, FilterResponse
 
 File = str | os.PathLike[str]
 Response = TypeVar("Response", bound=Message)
 
+REPLICA_FAULTS = (REASON_REGISTRY_STALE, REASON_NOT_LOGGED)  # refusals that another replica may not make
+
+_ATTEMPTS = 4  # the replicas that an order may try, unless more are listed
 _PROBE_TIMEOUT = 0.5  # seconds
 
 # Each method has a response type of its own, whose name is enough to find it.
@@ -31,25 +33,8 @@ _PATHS = {
     for method in service.methods
 }
 
-# Calls are spread over the replicas. Filter changes nothing, so one that a replica drops is tried on the next.
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [{"service": "metagate.v1.ModelService", "method": "Filter"}],
-            "retryPolicy": {
-                "maxAttempts": 4,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-                "initialBackoff": "0.001s",
-                "maxBackoff": "0.01s",
-                "backoffMultiplier": 2,
-            },
-        }
-    ],
-}
-
 _OPTIONS = {
-    "grpc.service_config": json.dumps(_SERVICE_CONFIG),
+    "grpc.service_config": '{"loadBalancingConfig": [{"round_robin": {}}]}',
     "grpc.max_receive_message_length": -1,
     # Find a restarted server within a second; gRPC's default waits up to two minutes.
     "grpc.initial_reconnect_backoff_ms": 100,
@@ -86,12 +71,17 @@ class Connection:
         return self._call_on(self._answering(), request, response, timeout)
 
     def filter(self, order: FilterRequest, deadline: float) -> FilterResponse:
-        """Calls Filter by a `monotonic` deadline, on each address until one is available."""
-        *others, last = self._in_turn()
-        for channel in others:
+        """Calls Filter by a `monotonic` deadline, on one address after another while they fail."""
+        turns = itertools.cycle(self._in_turn())
+        return self.failing_over(lambda: self._call_on(next(turns), order, FilterResponse, deadline - monotonic()))
+
+    def failing_over(self, ask: Callable[[], FilterResponse]) -> FilterResponse:
+        """Asks again while the answer tells of its replica and not of the order."""
+        for _ in range(max(_ATTEMPTS, len(self._channels)) - 1):
             with suppress(UnavailableError):
-                return self._call_on(channel, order, FilterResponse, deadline - monotonic())
-        return self._call_on(last, order, FilterResponse, deadline - monotonic())
+                if (decision := ask()).reason not in REPLICA_FAULTS:
+                    return decision
+        return ask()
 
     def open(self, requests: Iterator[Message], response: type[Message]) -> Any:  # noqa: ANN401 - gRPC has no types
         """Starts a streaming call, which is an iterator of responses with a `cancel` method."""

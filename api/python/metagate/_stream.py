@@ -1,7 +1,6 @@
 """Orders on a stream."""
 
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from time import monotonic
@@ -10,14 +9,12 @@ from typing import Self, Unpack
 import numpy as np
 import pandas as pd
 
-from metagate._connection import Connection
+from metagate._connection import REPLICA_FAULTS, Connection
 from metagate._errors import DeadlineError, InvalidError, MetagateError, UnavailableError, from_code, translated
 from metagate._inputs import Table, read_bars, take, write
 from metagate._orders import Decision, Order, decide
 from metagate.v1.filter_pb2 import FilterRequest, FilterResponse
 from metagate.v1.model_service_pb2 import FilterStreamRequest, FilterStreamResponse
-
-_ATTEMPTS = 4  # the replicas that an order may try
 
 
 class Stream:
@@ -52,6 +49,12 @@ class Stream:
                 self._hang_up()
                 raise
 
+    def drop(self, symbol: str = "") -> None:
+        """Forgets a symbol's bars: to make room for others, or to be rid of one with a wrong time."""
+        with self._lock:
+            self._windows.pop(symbol, None)
+            self._hang_up()
+
     def filter(self, model: str, **order: Unpack[Order]) -> Decision:
         """Is `Client.filter` on the window of the order's symbol. It never raises."""
         return decide(model, order, self._timeout, self._ask)
@@ -70,10 +73,7 @@ class Stream:
 
     def _ask(self, order: FilterRequest, deadline: float) -> FilterResponse:
         with self._lock:
-            for _ in range(_ATTEMPTS - 1):
-                with suppress(UnavailableError):
-                    return self._exchange(order, deadline)
-            return self._exchange(order, deadline)
+            return self._connection.failing_over(lambda: self._exchange(order, deadline))
 
     def _exchange(self, order: FilterRequest, deadline: float) -> FilterResponse:
         """Sends an order with its unsent bars."""
@@ -93,6 +93,8 @@ class Stream:
             self._hang_up()  # the server's bars are in doubt, and a late reply would be taken for the next order's
             raise
         window.sent = len(window.bars["time"])
+        if reply.decision.reason in REPLICA_FAULTS:
+            self._hang_up()
         return reply.decision
 
     def _hang_up(self) -> None:

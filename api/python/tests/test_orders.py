@@ -133,6 +133,30 @@ def test_calls_are_spread_over_a_list_of_replicas_and_go_round_a_dead_one(serve,
             assert stream.filter("gate", **order)
 
 
+def test_orders_go_round_a_replica_that_refuses_them_all(serve, server, gate, bars):
+    twin, order = serve("--store", server.folder / "metagate-data"), {"time": close_of(bars), "threshold": 0}
+    log = twin.folder / "metagate-decisions"
+    log.rename(twin.folder / "old")
+    log.touch()
+    with metagate.Client(twin.address, timeout=20) as alone:
+        while alone.filter("gate", bars, **order).reason != "not_logged":
+            pass
+    with metagate.Client(f"{twin.address}, {server.address}", timeout=20) as client, client.stream(256) as stream:
+        stream.add(bars)
+        assert all(stream.filter("gate", **order) and client.filter("gate", bars, **order) for _ in range(4))
+
+
+def test_dropping_a_symbol_rids_both_ends_of_a_bar_from_the_future(client, gate, bars):
+    order = {"time": close_of(bars[:1000]), "threshold": 0}
+    with client.stream(256) as stream:
+        stream.add(bars[:1000])
+        stream.add(bars[-1:])
+        assert stream.filter("gate", **order).reason == "bar_not_closed"
+        stream.drop()
+        stream.add(bars[:1000])
+        assert stream.filter("gate", **order)
+
+
 def test_an_outage_refuses_orders_but_traps_no_position(serve, bars):
     server, order = serve(), {"time": close_of(bars), "threshold": 0}
     with metagate.Client(server.address, timeout=20) as client, client.stream(256) as stream:
