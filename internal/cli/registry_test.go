@@ -39,6 +39,7 @@ func TestTheLifeOfAModel(t *testing.T) {
 
 	d.ok("copy -m m --to other", "Version 3 of m is version 1 in other.")
 	d.ok("verify --store other", "sound")
+	d.exits(exitFailure, "verify --store "+t.TempDir(), "is empty")
 	file := must(filepath.Glob("other/files/*"))[0]
 	check(os.Remove(file))
 	write(file, "damaged")

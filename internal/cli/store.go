@@ -36,6 +36,9 @@ func (a *app) verify() *cobra.Command {
 			if len(r.Faults) > 0 {
 				return errors.Join(writeLines(a.stdout, lines...), fmt.Errorf("the store has %s", count(len(r.Faults), "fault")))
 			}
+			if r.Entries == 0 { // which must not pass for a sound backup
+				return errors.New("the store is empty; check --store")
+			}
 			return writeLines(a.stdout, append(lines, "The store is sound.")...)
 		},
 	}
