@@ -97,8 +97,12 @@ func (m *method) serve(stream call, supervised bool) error {
 		return nil
 	}
 	failure := statusOf(err)
-	s.metrics.calls.WithLabelValues(m.StreamName, failure.Code().String()).Inc()
-	if code := failure.Code(); code == codes.Internal || code == codes.Unknown {
+	code := failure.Code()
+	if m.endless && code == codes.Unavailable {
+		code = codes.Canceled // a restart ends every stream, and fails no order
+	}
+	s.metrics.calls.WithLabelValues(m.StreamName, code.String()).Inc()
+	if code == codes.Internal || code == codes.Unknown {
 		s.log.Error("a call failed", zap.String("method", m.StreamName), zap.Error(err))
 	}
 	return failure.Err()

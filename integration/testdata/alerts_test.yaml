@@ -90,16 +90,16 @@ tests:
   - interval: 2m
     input_series:
       - {series: 'metagate_call_seconds_count{method="Filter"}', values: 0+1000x3}
-      - {series: 'metagate_calls_total{method="Filter", code="ResourceExhausted"}', values: 0+15x3}
+      - {series: 'metagate_calls_total{method="Filter", code="Unavailable"}', values: 0+15x3}
       - {series: 'metagate_calls_total{method="Filter", code="NotFound"}', values: 0+5x3}
-      - {series: 'metagate_calls_total{method="FilterStream", code="Unavailable"}', values: 0+50x3}
+      - {series: 'metagate_calls_total{method="FilterStream", code="Canceled"}', values: 0+50x3}
     alert_rule_test:
       - alertname: MetagateOrdersFailing
         eval_time: 6m
         exp_alerts:
-          - exp_labels: {severity: critical, code: ResourceExhausted}
+          - exp_labels: {severity: critical, code: Unavailable}
             exp_annotations:
-              summary: Over 1% of orders fail with ResourceExhausted.
+              summary: Over 1% of orders fail with Unavailable.
               runbook: docs/runbook.md#metagateordersfailing
 
   - interval: 2m

@@ -48,10 +48,10 @@ groups:
           summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its decision log's volume free. At none it refuses orders."
           runbook: docs/runbook.md#metagatedecisionlogdisklow
 
-      # Canceled and Unavailable are how streams end in a restart.
+      # Canceled is how streams end in a restart.
       - alert: MetagateOrdersFailing
         expr: |
-          sum by (job, code) (rate(metagate_calls_total{method=~"Filter|FilterStream", code!~"OK|Canceled|Unavailable"}[5m]))
+          sum by (job, code) (rate(metagate_calls_total{method=~"Filter|FilterStream", code!~"OK|Canceled"}[5m]))
             > on (job) group_left
           0.01 * sum by (job) (rate(metagate_call_seconds_count{method=~"Filter|FilterStream"}[5m]))
         for: 2m
