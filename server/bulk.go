@@ -17,14 +17,11 @@ type givingWay struct {
 }
 
 func (g givingWay) Err() error {
-	if g.service.takingOrders() {
+	if time.Now().Unix()-g.service.lastOrder.Load() < 60 {
 		time.Sleep(time.Millisecond)
 	}
 	return g.Context.Err()
 }
-
-// takingOrders reports whether an order has come in the last minute.
-func (s *service) takingOrders() bool { return time.Now().Unix()-s.lastOrder.Load() < 60 }
 
 // Label implements ModelService.
 func (s *service) Label(ctx context.Context, req *pb.LabelRequest) (*pb.LabelResponse, error) {

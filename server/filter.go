@@ -90,6 +90,7 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 	now := time.Now()
 	if s.lastOrder.Load() != now.Unix() { // so that processors seldom write to it
 		s.lastOrder.Store(now.Unix())
+		s.expectOrders()
 	}
 	answer := s.veto(order, now)
 	if answer == nil {

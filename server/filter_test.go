@@ -66,7 +66,9 @@ func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
 		t.Error(answer)
 	}
 	r.wantReason("m", passed, reducing)
+	r.awaitMetric("ready", 0)
 	fixture.Check(os.Remove(dir))
+	r.awaitMetric("ready", 1)
 	fixture.Eventually(t, "the log mended", func() bool { return must(r.ask("m")).GetApproved() })
 }
 
@@ -142,6 +144,26 @@ func TestAnotherProcessesPromotionAndHaltArePickedUp(t *testing.T) {
 	fixture.Eventually(t, "version 2 answered", func() bool { return must(r.ask("m")).GetVersion() == 2 })
 	other.Change(store.HaltTrading("m", ""))
 	fixture.Eventually(t, "the halt held", func() bool { return must(r.ask("m")).GetReason() == halted })
+}
+
+func TestAfterAResumeNoReplicaAnswersFromTheVersionItLeft(t *testing.T) {
+	t.Parallel()
+	st, timing := fixture.NewStore(t, "m"), patient()
+	timing.period = time.Hour // so that the server has read the store, but has yet to refresh its routes
+	r := start(t, st, Options{timing: timing, Require: []string{"m"}})
+	r.wantVersion("m", 1)
+	moveTo := func(version uint64) {
+		st.Change(store.HaltTrading("m", ""), store.Promote("m", store.Production, version), store.ResumeTrading("m", ""))
+	}
+	moveTo(2)
+	r.wantVersion("m", 2)
+
+	st.Damage("m", "1", func(b []byte) []byte { return b[1:] })
+	moveTo(1)
+	wantError(t, errorOf(r.ask("m")), codes.DataLoss, "")
+	if code, text := r.web("GET", "/readyz", ""); !strings.Contains(text, "not loaded") {
+		t.Error(code, text)
+	}
 }
 
 func TestHaltsBySymbol(t *testing.T) {

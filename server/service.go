@@ -44,9 +44,11 @@ type service struct {
 	large            *lane // see allowance
 	shadows          chan shadowOrder
 	windowBytes      atomic.Int64
+	expectOrders     func()       // makes trainers spare some cores from now on
 	lastOrder        atomic.Int64 // in Unix seconds
 	lastNotLogged    atomic.Int64 // in Unix seconds
 
+	logFails   atomic.Bool
 	stopping   atomic.Bool
 	draining   chan struct{} // closed to end the streams that would never end
 	chores     sync.WaitGroup
@@ -70,7 +72,11 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 	var ctx context.Context
 	ctx, s.stopChores = context.WithCancel(context.Background())
 	s.models = loaded.New(ctx, st, s.log, opts.ModelMemory, opts.Require)
-	opts.Train.Serving = s.takingOrders
+	serving := make(chan struct{})
+	opts.Train.Serving, s.expectOrders = serving, sync.OnceFunc(func() { close(serving) })
+	if len(opts.Require) > 0 {
+		s.expectOrders()
+	}
 	s.jobs = train.NewQueue(st, opts.Train, opts.TrainWorkers, opts.TrainQueue, func(job *pb.Job) { s.jobEnded(ctx, job) })
 	s.metrics = newMetrics(s)
 	s.grpc = grpc.NewServer(append([]grpc.ServerOption{
@@ -116,7 +122,11 @@ func (s *service) startChores(ctx context.Context) {
 	})
 	s.every(ctx, period, "reloading tokens and certificates", s.guard.Reload)
 	if s.decisions != nil {
-		s.every(ctx, decisions.SyncEvery, "syncing the decision log", s.decisions.Sync)
+		s.every(ctx, decisions.SyncEvery, "syncing the decision log", func() error {
+			err := s.decisions.Sync()
+			s.logFails.Store(err != nil)
+			return err
+		})
 	}
 	s.chores.Go(func() { s.scoreShadows(ctx) })
 }
@@ -157,6 +167,8 @@ func (s *service) ready() error {
 		return train.ErrStopped
 	case s.stale(time.Now()):
 		return errors.New("the store has not been read for a minute")
+	case s.logFails.Load():
+		return errors.New("the decision log cannot be written")
 	}
 	return s.models.Ready()
 }

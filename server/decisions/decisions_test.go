@@ -74,6 +74,20 @@ func TestRotationLosesNoLineAndFilesArePrivate(t *testing.T) {
 	}
 }
 
+func TestSyncFailsForAsLongAsWritesWould(t *testing.T) {
+	dir := t.TempDir()
+	log := fixture.Must(Open(Options{Dir: dir}))
+	defer log.Close()
+	writable, readOnly := log.file, fixture.Must(os.Open(log.file.Name()))
+	defer readOnly.Close()
+	if log.file = readOnly; log.write([]byte("lost\n")) == nil || log.Sync() == nil || log.Sync() == nil {
+		t.Error("no failure")
+	}
+	if log.file = writable; log.Sync() != nil || contents(dir) != "" {
+		t.Errorf("it has not recovered, or holds %.20q", contents(dir))
+	}
+}
+
 func TestRestartsDoNotWipeTheLog(t *testing.T) {
 	dir := t.TempDir()
 	for range 5 {

@@ -9,6 +9,7 @@
 package decisions
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 
 const (
 	prefix, suffix = "decisions-", ".jsonl"
+	probeBytes     = 64 << 10
 
 	// SyncEvery is how often the owner of a log should call Sync.
 	SyncEvery = 500 * time.Millisecond
@@ -48,6 +50,7 @@ type Log struct {
 	file   *os.File
 	size   int64 // of the whole lines in file
 	broken error // why nothing can be written until there is a new file
+	failed error // of the last write
 }
 
 // Open starts a new file in the folder.
@@ -67,16 +70,28 @@ func (l *Log) write(line []byte) error {
 	if l.broken != nil {
 		return l.broken
 	}
-	if _, err := l.file.WriteAt(line, l.size); err != nil {
-		return err
+	if _, l.failed = l.file.WriteAt(line, l.size); l.failed != nil {
+		return l.failed
 	}
 	l.size += int64(len(line))
 	return nil
 }
 
+// probe returns why a line could not be written now, or nil. After a failed write it
+// tries some spaces, since a server that is not ready gets no orders to try.
+func (l *Log) probe() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.failed != nil && l.broken == nil {
+		_, err := l.file.WriteAt(bytes.Repeat([]byte{' '}, probeBytes), l.size)
+		l.failed = errors.Join(err, l.file.Truncate(l.size))
+	}
+	return cmp.Or(l.broken, l.failed)
+}
+
 // Sync puts what has been written on disk, without holding up writers, and starts
 // a new file if this one is full. If the file cannot be synced or has been removed,
-// writes fail until a new one has been made.
+// writes fail until a new one has been made. It fails for as long as writes would.
 func (l *Log) Sync() error {
 	l.mu.Lock()
 	size, err := l.size, l.broken
@@ -88,7 +103,7 @@ func (l *Log) Sync() error {
 		_, err = os.Stat(l.file.Name())
 	}
 	if err == nil && size < l.opts.FileSize {
-		return nil
+		return l.probe()
 	}
 	l.mu.Lock()
 	l.broken = err

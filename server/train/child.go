@@ -22,9 +22,9 @@ import (
 )
 
 // A child reads an order, the spooled chunks and an empty chunk. Its input then
-// stays open for as long as its parent lives, and each further byte is how many
-// cores it should spare. It writes events. Orders and events are gobs, in which
-// protobuf messages are bytes.
+// stays open for as long as its parent lives, and one more byte tells it to spare
+// some cores. It writes events. Orders and events are gobs, in which protobuf
+// messages are bytes.
 
 type order struct {
 	Spec    []byte
@@ -77,7 +77,10 @@ func serveParent(stdin io.Reader, stdout io.Writer) error {
 	}
 	done := make(chan error, 2)
 	go func() {
-		spareCores(in)
+		if _, err := in.ReadByte(); err == nil {
+			runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)-sparedCores()))
+			_, _ = io.Copy(io.Discard, in)
+		}
 		done <- errors.New("the server has gone")
 	}()
 	go func() {
@@ -127,13 +130,21 @@ func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.Tr
 		return nil, fmt.Errorf("starting the trainer: %w", err)
 	}
 	var feeding sync.WaitGroup
-	ended := make(chan struct{})
+	fed, ended := make(chan struct{}), make(chan struct{})
 	feeding.Go(func() {
-		defer stdin.Close() // which ends the child, if it has not ended
-		cores := coreSharer{pid: cmd.Process.Pid, serving: opts.Serving}
-		cores.share()
-		if u.feed(stdin, settings) == nil {
-			cores.follow(stdin, ended)
+		defer close(fed)
+		if u.feed(stdin, settings) != nil {
+			_ = stdin.Close() // which ends the child, if it has not ended
+		}
+	})
+	feeding.Go(func() {
+		select {
+		case <-opts.Serving:
+			_ = confine(cmd.Process.Pid, sparedCores()) // a sandbox may refuse, and training goes on
+			<-fed
+			// Fewer threads are what helps under a quota of processor time, or where a child cannot be confined.
+			_, _ = stdin.Write([]byte{0})
+		case <-ended:
 		}
 	})
 	last, err := lastEvent(stdout, settings.Progress)
@@ -147,6 +158,9 @@ func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.Tr
 	}
 	return last.trained()
 }
+
+// sparedCores is how many cores a child leaves to orders: a quarter, and at least one.
+func sparedCores() int { return max(1, runtime.GOMAXPROCS(0)/4) }
 
 // feed writes a child's input.
 func (u *Upload) feed(stdin io.Writer, settings engine.TrainOptions) error {

@@ -29,22 +29,24 @@ func TestEveryThreadOfAChildHasTheLowestPriority(t *testing.T) {
 	})
 }
 
-func TestEveryThreadOfAChildKeepsOffACoreWhileOrdersCome(t *testing.T) {
+func TestEveryThreadOfAChildKeepsOffACoreOnceOrdersCome(t *testing.T) {
 	if runtime.NumCPU() == 1 {
 		t.Skip("there is no core to spare")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	c := watchChild(t, false)
-	for _, spared := range []int{0, 1, 0} {
-		c.serving.Store(spared > 0)
-		fixture.Eventually(t, fmt.Sprint("each thread spared ", spared), func() bool {
-			for _, thread := range fixture.Must(os.ReadDir(fmt.Sprintf("/proc/%d/task", c.pid.Load()))) {
-				var cores unix.CPUSet
-				if unix.SchedGetaffinity(fixture.Must(strconv.Atoi(thread.Name())), &cores) != nil || cores.Count() != runtime.NumCPU()-spared {
-					return false
-				}
+	c := watchChild(t)
+	eachHas := func(want int) bool {
+		for _, thread := range fixture.Must(os.ReadDir(fmt.Sprintf("/proc/%d/task", c.pid.Load()))) {
+			var cores unix.CPUSet
+			if unix.SchedGetaffinity(fixture.Must(strconv.Atoi(thread.Name())), &cores) == nil && cores.Count() != want {
+				return false
 			}
-			return true
-		})
+		}
+		return true
 	}
+	if !eachHas(runtime.NumCPU()) {
+		t.Error("it was confined before any order")
+	}
+	close(c.serving)
+	fixture.Eventually(t, "each thread spared a core", func() bool { return eachHas(runtime.NumCPU() - 1) })
 }
