@@ -55,7 +55,7 @@ func (e *evidence) notes(g *pb.GateReport) []string {
 	for _, w := range e.windows {
 		n.addIf(w.skipped != nil, "Walk-forward window %d was not scored: %v.", w.number, w.skipped)
 	}
-	n.addIf(g.GetCostEstimated(), "No cost was given, so each round trip was charged the spread that the closes suggest, %s on average. "+
+	n.addIf(g.GetCostEstimated(), "No cost was given, so each round trip was charged the spread that the prices suggest, %s on average. "+
 		"That leaves out fees and slippage: set cost_bps to your own.", e.amount(g.GetCost()))
 	if len(e.all) >= minOpportunities {
 		e.diagnose(&n, g)
