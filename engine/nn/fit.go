@@ -23,6 +23,9 @@ type Task struct {
 	PassRows int
 	// Train and Validation name rows, in whatever way Loss understands.
 	Train, Validation []int32
+	// Regroup, unless nil, is called before each shuffle of the train rows. A task
+	// whose rows are groups of examples deals the examples out afresh in it.
+	Regroup func(random *rand.Rand)
 	// Seed fixes the starting weights, the order of the rows and the dropout.
 	Seed uint64
 	// Start, unless nil, takes the place of the starting weights that Seed gives.
@@ -139,6 +142,9 @@ func (tr *trainer) epoch(ctx context.Context) (total tally) {
 	}
 	for left > 0 && ctx.Err() == nil {
 		if len(tr.unseen) == 0 {
+			if tr.Regroup != nil {
+				tr.Regroup(tr.random)
+			}
 			tr.random.Shuffle(len(tr.order), func(i, j int) { tr.order[i], tr.order[j] = tr.order[j], tr.order[i] })
 			tr.unseen = tr.order
 		}

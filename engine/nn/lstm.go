@@ -17,10 +17,11 @@ type LSTM struct {
 	recurrent *Param // width × 4·width
 }
 
-// NewLSTM declares an LSTM. Its forget gates start with a bias of 1.
-func NewLSTM(p *Params, in, width int) LSTM {
+// NewLSTM declares an LSTM. Its forget gates start with forgetBias: 1 makes it
+// remember for longer at first, and 0, as in PyTorch, favours the latest steps.
+func NewLSTM(p *Params, in, width int, forgetBias float32) LSTM {
 	input := NewDense(p, 1, in, 4*width)
-	input.bias.initial = func(i int, _ *rand.Rand) float32 { return [4]float32{1: 1}[i/width] }
+	input.bias.initial = func(i int, _ *rand.Rand) float32 { return [4]float32{1: forgetBias}[i/width] }
 	return LSTM{input, p.New(width, 4*width, Uniform(float32(1/math.Sqrt(float64(width)))))}
 }
 

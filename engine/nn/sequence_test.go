@@ -19,7 +19,7 @@ func attention(s AttentionShape) build {
 
 func lstm(pick func(t *Tape, s State) *Tensor) build {
 	return func(p *Params) func(*Tape) *Tensor {
-		l, x, h, c := NewLSTM(p, 2, 9), p.New(4*testRows, 2, Constant(0)), input(p, 9), input(p, 9)
+		l, x, h, c := NewLSTM(p, 2, 9, 1), p.New(4*testRows, 2, Constant(0)), input(p, 9), input(p, 9)
 		return func(t *Tape) *Tensor { return pick(t, l.Forward(t, t.Use(x), testRows, State{t.Use(h), t.Use(c)})) }
 	}
 }

@@ -2,6 +2,7 @@ package sentiment
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -28,7 +29,7 @@ type network struct {
 func newNetwork(l *lexicon, width int) *network {
 	n := &network{lexicon: l, width: width}
 	n.corrections = n.params.New(l.common, l.Dimensions, nn.Constant(0))
-	n.memory, n.head = nn.NewLSTM(&n.params, l.Dimensions, width), nn.NewDense(&n.params, 1, width, Classes)
+	n.memory, n.head = nn.NewLSTM(&n.params, l.Dimensions, width, 0), nn.NewDense(&n.params, 1, width, Classes)
 	return n
 }
 
@@ -71,14 +72,20 @@ func fitLSTM(ctx context.Context, l *lesson) (_ scorer, err error) {
 	// The task's rows are bundles of texts of like length, which need little padding.
 	var bundles [][]text
 	bundle := func(texts []text) (rows []int32) {
-		texts = slices.SortedStableFunc(slices.Values(texts), func(a, b text) int { return len(a.ids) - len(b.ids) })
 		for part := range slices.Chunk(texts, bundleSize) {
 			rows, bundles = append(rows, int32(len(bundles))), append(bundles, part)
 		}
 		return rows
 	}
+	byLength := func(a, b text) int { return len(a.ids) - len(b.ids) }
+	train, heldOut := slices.Clone(l.train), slices.SortedFunc(slices.Values(l.heldOut), byLength)
 	n := newNetwork(l.lexicon, l.Width)
-	task := nn.Task{Params: &n.params, PassRows: 1, Train: bundle(l.train), Validation: bundle(l.heldOut), Seed: l.Seed}
+	task := nn.Task{Params: &n.params, PassRows: 1, Train: bundle(train), Validation: bundle(heldOut), Seed: l.Seed}
+	// The bundles are views of train. Left as given, texts sorted by class would fill each with one class.
+	task.Regroup = func(random *rand.Rand) {
+		random.Shuffle(len(train), func(i, j int) { train[i], train[j] = train[j], train[i] })
+		slices.SortFunc(train, byLength)
+	}
 	task.Loss = func(t *nn.Tape, rows []int32) (*nn.Tensor, float64) {
 		texts := bundles[rows[0]]
 		classes, ones := t.Input(len(texts), 1), t.Input(len(texts), 1)

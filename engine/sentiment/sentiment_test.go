@@ -110,6 +110,27 @@ func TestRandomLabelsShowNoSkillThoughTextsRepeat(t *testing.T) {
 	}
 }
 
+func TestLSTMLearnsAsWellFromTextsSortedByClass(t *testing.T) {
+	texts, classes := corpus(600, 9)
+	var all []text
+	for i, s := range texts {
+		all = append(all, text{words: tokens(s), class: classes[i]})
+	}
+	l := &lesson{Options: quick, lexicon: newLexicon(all, quick), train: all[:500], heldOut: all[500:]}
+	l.Epochs = 4
+	loss := func() float64 {
+		if _, err := fitLSTM(t.Context(), l); err != nil {
+			t.Fatal(err)
+		}
+		return slices.Min(l.losses.Validation)
+	}
+	mixed := loss()
+	slices.SortFunc(l.train, func(a, b text) int { return a.class - b.class })
+	if sorted := loss(); sorted > 1.2*mixed {
+		t.Errorf("log loss %v from sorted texts, and %v from mixed ones", sorted, mixed)
+	}
+}
+
 func TestOddTextsGetSaneAnswers(t *testing.T) {
 	texts, classes := corpus(100, 5)
 	o := quick

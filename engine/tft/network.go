@@ -37,7 +37,7 @@ func newNetwork(s Shape, dropout float32) *network {
 	}
 	n.static, n.past, n.future = selection(s.Static, 0), selection(s.Past, w), selection(s.Future, w)
 	n.forSelection, n.forHidden, n.forCell, n.forEnrichment = grn(0), grn(0), grn(0), grn(0)
-	n.encoder, n.decoder, n.afterLSTM = nn.NewLSTM(p, w, w), nn.NewLSTM(p, w, w), nn.NewGLU(p, 1, w, w)
+	n.encoder, n.decoder, n.afterLSTM = nn.NewLSTM(p, w, w, 1), nn.NewLSTM(p, w, w, 1), nn.NewGLU(p, 1, w, w)
 	n.enrichment = grn(w)
 	n.attention = nn.NewAttention(p, nn.AttentionShape{Width: w, Heads: s.Heads, Causal: true, Shared: true})
 	n.afterAttention, n.feedForward, n.afterFeedForward = nn.NewGLU(p, 1, w, w), grn(0), nn.NewGLU(p, 1, w, w)
