@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/metagate/metagate/engine/hmm"
 	"github.com/metagate/metagate/engine/learn"
 	"github.com/metagate/metagate/engine/linear"
@@ -67,11 +69,12 @@ func discreteBaumWelch(l *lab) func() []result {
 	}
 }
 
-// lstm times the whole of a sentiment fit. The peer runs as many epochs in both of its
-// stages, but is given words that are already split and numbered.
+// lstm times the whole of a sentiment fit, with the default width and epochs. The peer
+// runs as many epochs in both of its stages, but is given words that are already split
+// and numbered. Each run has a seed of its own, since the loss varies much with it.
 func lstm(l *lab) func() []result {
 	in := l.inputs("lstm")
-	o := sentiment.Options{Classifier: sentiment.LSTM, States: 1, Smoothing: 1, Width: 32, Epochs: 5}
+	o := sentiment.Options{Classifier: sentiment.LSTM, States: 1, Smoothing: 1, Width: 32, Epochs: 20}
 	o.Vectors = sentiment.Vectors{Dimensions: 25, Values: array[float32](in, "lstm_vectors")}
 	for id := range len(o.Vectors.Values) / o.Vectors.Dimensions {
 		o.Vectors.Words = append(o.Vectors.Words, fmt.Sprintf("q%c%c%c", 'a'+id/26/26, 'a'+id/26%26, 'a'+id%26))
@@ -87,14 +90,17 @@ func lstm(l *lab) func() []result {
 		texts, classes = append(texts, strings.Join(text, " ")), append(classes, int(class))
 	}
 	return func() []result {
-		var e *sentiment.Evidence
-		ours := timed(3, func() {
-			var err error
-			_, e, err = sentiment.Fit(ctx, texts, classes, o)
+		var losses []float64
+		var epochs []string
+		ours := timed(5, func() {
+			o.Seed = uint64(len(losses))
+			_, e, err := sentiment.Fit(ctx, texts, classes, o)
 			check(err)
+			losses = append(losses, slices.Min(e.Losses.Validation))
+			epochs = append(epochs, "--epochs", fmt.Sprint(len(e.Losses.Train)), fmt.Sprint(e.Losses.Best+1))
 		})
-		peer := l.peers("lstm", "--epochs", fmt.Sprint(len(e.Losses.Train)), fmt.Sprint(e.Losses.Best+1))["lstm"]
-		return []result{peer.against("2,048 texts", ours, 2).with("held-out log loss %.3f, peer %.3f", e.Losses.Validation[e.Losses.Best], peer.Error)}
+		peer := l.peers("lstm", epochs...)["lstm"]
+		return []result{peer.against("2,048 texts", ours, 2).with("mean held-out log loss %.3f, peer %.3f", stat.Mean(losses, nil), peer.Error)}
 	}
 }
 

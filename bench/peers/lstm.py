@@ -1,9 +1,12 @@
 """Fit the sentiment LSTM to 2,048 texts of 24 words: 25-d vectors, width 32, batches of 64, Adam.
 
-As in Metagate, a fit has two stages: one that is validated on a fifth of the texts, and then one on them all.
+As in Metagate, a fit has two stages: one that is validated on a random fifth of the texts, and then one on them
+all. What is validated is a moving average of the weights.
 """
 
 from __future__ import annotations
+
+import copy
 
 import common  # first: it sets the thread limits
 import numpy as np
@@ -35,39 +38,45 @@ class Network(nn.Module):
 
 def train(words: torch.Tensor, classes: torch.Tensor, vectors: Array, epochs: int, held_out: int) -> list[float]:
     """Trains on all but the first `held_out` texts, and returns their loss after each epoch."""
-    torch.manual_seed(0)
-    network, losses = Network(vectors), []
+    network, losses, steps = Network(vectors), [], 0
+    average = copy.deepcopy(network).eval().requires_grad_(False)
     optimizer = torch.optim.Adam(network.parameters(), 0.01, fused=True)
     for _ in range(epochs):
-        network.train()
         for rows in (held_out + torch.randperm(TEXTS - held_out)).split(BATCH):
             optimizer.zero_grad()
             nn.functional.cross_entropy(network(words[rows]), classes[rows]).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
+            steps += 1
+            for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
+                mean.lerp_(weight.detach(), max(0.02, 10 / (steps + 9)))
         if held_out:
-            with torch.no_grad():
-                losses.append(float(nn.functional.cross_entropy(network.eval()(words[:held_out]), classes[:held_out])))
+            losses.append(float(nn.functional.cross_entropy(average(words[:held_out]), classes[:held_out])))
     return losses
 
 
 def main() -> None:
     parser = common.parser(__doc__, ["torch-1", "torch-2"])
-    parser.add_argument("--epochs", type=int, nargs=2, default=[5, 5], help="of each stage")
+    parser.add_argument("--epochs", type=int, nargs=2, action="append", help="of each stage; repeat for each run")
     args, (words, classes, vectors) = parser.parse_args(), data()
     if args.dump:
         return common.dump(args.dump, "lstm", words=words, classes=classes, vectors=vectors)
-    x, y = torch.tensor(words), torch.tensor(classes)
+    runs = args.epochs or [(20, 17)] * 6
+    losses: list[float] = []
 
-    def fit() -> float:
-        losses = train(x, y, vectors, args.epochs[0], TEXTS // 5)
-        train(x, y, vectors, args.epochs[1], 0)
-        return min(losses)
+    def fit() -> None:
+        seed = len(losses)
+        torch.manual_seed(seed)
+        order = torch.randperm(TEXTS)
+        x, y = torch.tensor(words)[order], torch.tensor(classes)[order]
+        losses.append(min(train(x, y, vectors, runs[seed][0], TEXTS // 5)))
+        train(x, y, vectors, runs[seed][1], 0)
 
     for peer in args.peers:
         torch.set_num_threads(int(peer.removeprefix("torch-")))
-        timing, loss = common.measure(fit, 3)
-        common.report("lstm", peer, timing, error=loss)
+        losses.clear()
+        timing, _ = common.measure(fit, len(runs) - 1)
+        common.report("lstm", peer, timing, error=float(np.mean(losses)))
 
 
 if __name__ == "__main__":
