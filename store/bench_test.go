@@ -17,7 +17,7 @@ func fleet(b *testing.B) (location string, names []string) {
 		names = append(names, name)
 		for number := uint64(1); number <= 20; number++ {
 			sum := digest(fmt.Append(nil, name, number))
-			v := &Version{File: sum + "-ID", Digest: sum, Details: Details{SpecDigest: digest(nil), Summary: make([]byte, 200)}}
+			v := &Version{File: sum + "-ID", Digest: sum, Details: Details{Try: digest(nil), Summary: make([]byte, 200)}}
 			check(snap.apply(e, Event{Kind: Added, Model: name, Version: number, Added: v}))
 			check(snap.apply(e, Event{Kind: Moved, Model: name, Version: number, Alias: Production}))
 		}

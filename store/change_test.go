@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -90,14 +89,14 @@ func TestChangesThatAlterNothingLeaveNoEntry(t *testing.T) {
 	wantEqual(t, "entries", snap.Seq(), 1)
 }
 
-func TestSpecsTriedSurviveDeletes(t *testing.T) {
+func TestTriesSurviveDeletes(t *testing.T) {
 	s := inMemory(t)
-	for _, spec := range []string{"b", "a", "b", ""} {
-		apply(t, s, Add("m", nil, Details{SpecDigest: spec}))
+	for _, try := range []string{"b", "a", "b", ""} {
+		apply(t, s, Add("m", nil, Details{Try: try}))
 	}
-	snap := apply(t, s, Retain("m", 1), Delete("m", 4), Add("other", nil, Details{SpecDigest: "c"}))
+	snap := apply(t, s, Retain("m", 1), Delete("m", 4), Add("other", nil, Details{Try: "c"}))
 	m := snap.Model("m")
-	wantEqual(t, "specs tried, with a known one and with a new one", fmt.Sprint(m.SpecsTried(), m.SpecsTried("a"), m.SpecsTried("c")), "2 2 3")
+	wantEqual(t, "tries", m.Tries(), 2)
 	wantEqual(t, "next version", m.Next(), 5)
 	wantEqual(t, "models with a version", len(snap.Models()), 1)
 }

@@ -50,7 +50,7 @@ func createIfAbsent(t *testing.T, location string) {
 
 func sameStateElsewhere(t *testing.T, location string) {
 	writer, watcher := openAt(t, location), openAt(t, location)
-	details := Details{RequestID: "r", Fingerprint: "f", SpecDigest: "s", Summary: []byte{0, 255}}
+	details := Details{RequestID: "r", Fingerprint: "f", Try: "s", Summary: []byte{0, 255}}
 	add(t, writer, "")
 	want := apply(t, writer, Add("m", []byte("weights"), details), Promote("m", Production, 2), HaltTrading("m", "news", "X"))
 	wantEqual(t, "before a sync", describe(watcher.Snapshot()), "")

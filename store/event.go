@@ -91,8 +91,7 @@ func (v *Version) check() error {
 	if len(v.Summary) > maxSummary {
 		return fmt.Errorf("%w summary: it has %d bytes, and the limit is %d", ErrInvalid, len(v.Summary), maxSummary)
 	}
-	return cmp.Or(checkText("request id", v.RequestID), checkText("fingerprint", v.Fingerprint),
-		checkText("spec digest", v.SpecDigest))
+	return cmp.Or(checkText("request id", v.RequestID), checkText("fingerprint", v.Fingerprint), checkText("try", v.Try))
 }
 
 // after returns the snapshot that follows s by a stored entry.
@@ -153,16 +152,10 @@ func (m Model) add(e *entry, ev Event) error {
 	v.Model, v.Number, v.Created = m.name, ev.Version, e.Time
 	m.state.Last = v.Number
 	m.state.Versions = append(slices.Clip(m.state.Versions), &v)
-	m.state.Specs = withSpec(m.state.Specs, v.SpecDigest)
-	return nil
-}
-
-func withSpec(specs []string, spec string) []string {
-	i, ok := slices.BinarySearch(specs, spec)
-	if ok || spec == "" {
-		return specs
+	if i, known := slices.BinarySearch(m.state.Tries, v.Try); !known && v.Try != "" {
+		m.state.Tries = slices.Insert(slices.Clip(m.state.Tries), i, v.Try)
 	}
-	return slices.Insert(slices.Clip(specs), i, spec)
+	return nil
 }
 
 func (m Model) delete(number uint64) error {

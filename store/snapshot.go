@@ -39,7 +39,7 @@ type modelState struct {
 	Name     string
 	Changed  uint64     // the last entry that touched the model
 	Last     uint64     // the highest version number ever given
-	Specs    []string   // sorted
+	Tries    []string   // sorted
 	Versions []*Version // by number
 	Aliases  []Alias    // by name
 	Halts    []Halt     // by symbol
@@ -65,8 +65,8 @@ type Details struct {
 	RequestID string `json:"request_id,omitempty"`
 	// Fingerprint tells a retry of that request from another request with the same id.
 	Fingerprint string `json:"fingerprint,omitempty"`
-	// SpecDigest identifies the settings that were tried. See [Model.SpecsTried].
-	SpecDigest string `json:"spec_digest,omitempty"`
+	// Try is shared by the versions that test one idea. See [Model.Tries].
+	Try string `json:"try,omitempty"`
 	// Summary is what a listing needs without the file. It stays in memory, so keep it small: 1 MiB at most.
 	Summary []byte `json:"summary,omitempty"`
 }
@@ -156,14 +156,8 @@ func (m Model) Versions() []*Version { return m.state.Versions }
 // Next returns the number that the next version will get. Numbers start at 1 and are never reused.
 func (m Model) Next() uint64 { return m.state.Last + 1 }
 
-// SpecsTried counts the distinct spec digests of the model's versions, deleted or not, together with any given.
-func (m Model) SpecsTried(also ...string) int {
-	specs := m.state.Specs
-	for _, spec := range also {
-		specs = withSpec(specs, spec)
-	}
-	return len(specs)
-}
+// Tries counts the distinct tries among the model's versions, deleted or not.
+func (m Model) Tries() int { return len(m.state.Tries) }
 
 // Version returns the version with the given number.
 func (m Model) Version(number uint64) (*Version, error) {

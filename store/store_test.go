@@ -117,7 +117,7 @@ func TestOpeningStartsFromACheckpoint(t *testing.T) {
 	s := inMemory(t)
 	for i := range uint64(3*checkpointEvery + 2) {
 		model := fmt.Sprint("m", i%7)
-		apply(t, s, Add(model, nil, Details{SpecDigest: fmt.Sprint(i % 3)}), Promote(model, Production, i/7+1),
+		apply(t, s, Add(model, nil, Details{Try: fmt.Sprint(i % 3)}), Promote(model, Production, i/7+1),
 			Retain(model, 3), HaltTrading(model, "news", "X"))
 	}
 	check(s.Close())
@@ -223,6 +223,6 @@ func TestFormat1StillOpens(t *testing.T) {
 	defer s.Close()
 	wantEqual(t, "state", describe(s.Snapshot()), "1 2 production=1 !AAPL")
 	v := must(s.Snapshot().Model("m").Version(1))
-	wantEqual(t, "details", fmt.Sprintf("%s", v.Details), "{request fingerprint spec summary}")
+	wantEqual(t, "details", fmt.Sprintf("%s", v.Details), "{request fingerprint try summary}")
 	wantEqual(t, "checkpoints that agree with the log", wantSound(t, s.objects).Checkpoints, 1)
 }

@@ -95,7 +95,7 @@ func Copy(ctx context.Context, from, to *store.Store, model, ref, actor string) 
 		if twin(s) != nil {
 			return nil, nil
 		}
-		return []store.Change{store.Add(model, file, store.Details{SpecDigest: source.SpecDigest, Summary: summary})}, nil
+		return []store.Change{store.Add(model, file, store.Details{Try: source.Try, Summary: summary})}, nil
 	})
 	if err != nil {
 		return nil, err

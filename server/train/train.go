@@ -88,12 +88,12 @@ func Run(
 
 // tries returns what has been tried under a model's name.
 func tries(m store.Model) (engine.Tries, error) {
-	t, seen := engine.Tries{Count: m.SpecsTried()}, map[string]bool{}
+	t, seen := engine.Tries{Count: m.Tries()}, map[string]bool{}
 	for _, v := range slices.Backward(m.Versions()) {
-		if seen[v.SpecDigest] {
+		if seen[v.Try] {
 			continue
 		}
-		seen[v.SpecDigest] = true
+		seen[v.Try] = true
 		d, err := catalog.Describe(m, v)
 		if err != nil {
 			return t, err
@@ -130,7 +130,7 @@ func fit(ctx context.Context, u *Upload, opts Options, settings engine.TrainOpti
 }
 
 func commit(ctx context.Context, st *store.Store, u *Upload, trained *engine.Trained, actor string, keep int) (*pb.TrainResult, error) {
-	details := store.Details{RequestID: u.requestID, SpecDigest: trained.Profile.GetAttempt().GetId()}
+	details := store.Details{RequestID: u.requestID, Try: trained.Profile.GetAttempt().GetId()}
 	if u.requestID != "" {
 		details.Fingerprint = u.fingerprint()
 	}
