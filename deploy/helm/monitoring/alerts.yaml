@@ -80,7 +80,7 @@ groups:
     rules:
       - alert: MetagateBadBars
         expr: |
-          sum by (job, model, reason) (rate(metagate_decisions_total{reason=~"stale_bars|bar_not_closed|unfamiliar_market|unknown_symbol"}[15m]))
+          sum by (job, model, reason) (rate(metagate_decisions_total{reason=~"stale_bars|stale_news|bar_not_closed|unfamiliar_market|unknown_symbol"}[15m]))
             / on (job, model) group_left
           sum by (job, model) (rate(metagate_decisions_total[15m])) > 0.1
         for: 5m
