@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -88,6 +90,7 @@ func (t target) dial() (*client.Client, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--token-file: %w", err)
 		}
+		token, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), token)
 		t.options.Token = strings.TrimSpace(string(token))
 	}
 	return client.Dial(t.server, t.options)

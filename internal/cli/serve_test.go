@@ -51,7 +51,7 @@ func (d desk) eventually(what string, holds func() bool) {
 func TestAgainstARealServer(t *testing.T) {
 	d := newDesk(t)
 	write("tokens", "ann admin secret-of-the-admin\ngateway filter secret-of-the-gateway\n")
-	write("token", "secret-of-the-admin\n")
+	write("token", "\ufeffsecret-of-the-admin\r\n")
 	server, log := d.start("serve --listen 127.0.0.1:0 --http 127.0.0.1:0 --tokens tokens --require m --model-memory 64MiB")
 	var at struct{ GRPC, HTTP string }
 	for at.GRPC == "" && log.Scan() {

@@ -2,7 +2,7 @@
 // bearer tokens with roles, all read from files that may change while it runs.
 //
 // A token file has a line for each token, with a name for the history, its roles
-// and the token itself, of at least 16 characters:
+// and the token itself, of at least 16 characters. A word that starts with # begins a comment.
 //
 //	# name   roles            token
 //	gateway  filter           (from: openssl rand -hex 24)
@@ -14,7 +14,6 @@ package access
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -22,6 +21,9 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var (
@@ -95,7 +97,7 @@ func (o Options) Authenticates() bool { return o.TokenFile != "" || o.ClientCAFi
 type Guard struct {
 	opts   Options
 	tls    atomic.Pointer[certificates]
-	tokens atomic.Pointer[map[[sha256.Size]byte]Caller] // by hash, so that a look-up's time tells nothing
+	tokens atomic.Pointer[tokens]
 }
 
 // New reads the files.
@@ -107,49 +109,19 @@ func New(opts Options) (*Guard, error) {
 	return g, g.Reload()
 }
 
-// Reload reads the files again. If the tokens or the certificates cannot be read,
-// the earlier ones stay in force. Errors never quote a token.
+// Reload reads the files again. If the tokens or the certificates cannot be read, the
+// earlier ones stay in force, but for tokens that have gone from the file. Errors never
+// quote a token.
 func (g *Guard) Reload() error { return errors.Join(g.readTokens(), g.readCertificates()) }
 
-func (g *Guard) readTokens() error {
-	if g.opts.TokenFile == "" {
-		return nil
-	}
-	text, err := os.ReadFile(g.opts.TokenFile)
+// readText reads a file that an editor may have saved with a byte order mark.
+func readText(path string) ([]byte, error) {
+	raw, err := os.ReadFile(path)
 	if err != nil {
-		return fmt.Errorf("reading tokens: %w", err)
+		return nil, err
 	}
-	tokens := map[[sha256.Size]byte]Caller{}
-	for i, line := range strings.Split(string(text), "\n") {
-		words := strings.Fields(line)
-		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
-			continue
-		}
-		if err := addToken(tokens, words); err != nil {
-			return fmt.Errorf("%s, line %d: %w", g.opts.TokenFile, i+1, err)
-		}
-	}
-	g.tokens.Store(&tokens)
-	return nil
-}
-
-func addToken(tokens map[[sha256.Size]byte]Caller, words []string) error {
-	if len(words) != 3 || len(words[2]) < 16 {
-		return errors.New("want a name, roles, and a token of at least 16 characters")
-	}
-	caller, sum := Caller{Name: actorName(words[0])}, sha256.Sum256([]byte(words[2]))
-	for name := range strings.SplitSeq(words[1], ",") {
-		i := slices.Index(roleNames, name)
-		if i < 0 {
-			return fmt.Errorf("each role must be %v", Any)
-		}
-		caller.Roles |= 1 << i
-	}
-	if _, taken := tokens[sum]; taken {
-		return errors.New("an earlier line has the same token")
-	}
-	tokens[sum] = caller
-	return nil
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text, err
 }
 
 // actorName makes a name short and valid enough for a store's history.
@@ -168,7 +140,7 @@ func (g *Guard) Check(token string, chains [][]*x509.Certificate, roles Roles) (
 		return Caller{}, ErrRevoked
 	}
 	if tokens := g.tokens.Load(); tokens != nil {
-		caller, ok := (*tokens)[sha256.Sum256([]byte(token))]
+		caller, ok := (*tokens)[hash(token)]
 		if !ok {
 			return Caller{}, fmt.Errorf("%w: this server needs a valid bearer token", ErrUnknown)
 		}

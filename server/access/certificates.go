@@ -1,13 +1,11 @@
 package access
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
-	"os"
+	"regexp"
 )
 
 // certificates are the TLS files as they were last read.
@@ -40,23 +38,27 @@ func (g *Guard) readCertificates() error {
 	return nil
 }
 
-// readAuthorities refuses a file that is cut short, lest it drop an authority while it is being written.
+// opening is the start of a certificate, other than in a comment.
+var opening = regexp.MustCompile(`(?m)^[^#\n]*-----BEGIN CERTIFICATE`)
+
+// readAuthorities refuses a file with a certificate that it cannot read, lest it drop an authority by mistake.
 func (c *certificates) readAuthorities(path string) error {
-	text, err := os.ReadFile(path)
+	text, err := readText(path)
 	if err != nil {
 		return err
 	}
 	// Check demands the certificate, so that health probes need none.
 	c.config.ClientAuth, c.config.ClientCAs, c.authorities = tls.VerifyClientCertIfGiven, x509.NewCertPool(), map[string]bool{}
-	block, rest := pem.Decode(text)
-	for ; block != nil; block, rest = pem.Decode(rest) {
+	begun, read := len(opening.FindAll(text, -1)), 0
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if authority, err := x509.ParseCertificate(block.Bytes); err == nil {
 			c.config.ClientCAs.AddCert(authority)
 			c.authorities[string(authority.RawSubjectPublicKeyInfo)] = true
+			read++
 		}
 	}
-	if len(c.authorities) == 0 || bytes.Contains(rest, []byte("-----")) {
-		return errors.New("it holds no certificate, or is cut short")
+	if read == 0 || read < begun {
+		return fmt.Errorf("%d of its %d certificates can be read as PEM", read, begun)
 	}
 	return nil
 }
