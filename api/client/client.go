@@ -80,6 +80,7 @@ func (c *Client) decide(
 		ctx, cancel = context.WithTimeout(ctx, c.timeout)
 		defer cancel()
 	}
+	ctx = withOwnTurn(ctx)
 	decision, err := ask(ctx)
 	for tried := 1; tried < attempts && replicaFailed(decision, err); tried++ {
 		decision, err = ask(ctx)

@@ -169,13 +169,20 @@ func TestOrdersGoRoundAReplicaThatRefusesThemAll(t *testing.T) {
 	for must(c.Filter(t.Context(), orderAt(1000, lookback))).GetReason() == pb.Reason_REASON_NOT_LOGGED {
 		time.Sleep(10 * time.Millisecond) // until it has connected to the sound one
 	}
-	for range 10 {
+	var callers sync.WaitGroup
+	for range 8 {
 		for name, filter := range filters(t, c) {
-			if d, err := filter(t.Context(), orderAt(1000, lookback)); err != nil || d.GetReason() == pb.Reason_REASON_NOT_LOGGED {
-				t.Fatalf("%s: %v, %v", name, d, err)
-			}
+			callers.Go(func() {
+				for range 50 {
+					if d, err := filter(t.Context(), orderAt(1000, lookback)); err != nil || d.GetReason() == pb.Reason_REASON_NOT_LOGGED {
+						t.Errorf("%s: %v, %v", name, d, err)
+						return
+					}
+				}
+			})
 		}
 	}
+	callers.Wait()
 }
 
 func TestCallsAreSpreadOverReplicas(t *testing.T) {

@@ -38,7 +38,7 @@ type Options struct {
 }
 
 // serviceConfig spreads calls over the replicas.
-const serviceConfig = `{"loadBalancingConfig": [{"round_robin": {}}]}`
+const serviceConfig = `{"loadBalancingConfig": [{"` + inTurn + `": {}}]}`
 
 // reconnect finds a restarted server within a second; gRPC's default waits up to two minutes.
 var reconnect = grpc.ConnectParams{

@@ -23,6 +23,7 @@ Response = TypeVar("Response", bound=Message)
 REPLICA_FAULTS = (REASON_REGISTRY_STALE, REASON_NOT_LOGGED)  # refusals that another replica may not make
 
 _ATTEMPTS = 4  # the replicas that an order may try, unless more are listed
+_SERVING = b"\x08\x01"  # a HealthCheckResponse
 _PROBE_TIMEOUT = 0.5  # seconds
 
 # Each method has a response type of its own, whose name is enough to find it.
@@ -105,13 +106,14 @@ class Connection:
         return self._channels[first:] + self._channels[:first]
 
     def _answering(self) -> grpc.Channel:
-        """Finds a channel beforehand, for a call that may not be safe to make twice."""
-        *others, last = self._in_turn()
-        for channel in others:
+        """Finds a channel beforehand, for a call that may not be safe to make twice. One that is ready comes first."""
+        channels, unready = self._in_turn(), []
+        for channel in channels if len(channels) > 1 else []:
             with suppress(grpc.RpcError):
-                channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_PROBE_TIMEOUT)
-                return channel
-        return last
+                if channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_PROBE_TIMEOUT) == _SERVING:
+                    return channel
+                unready.append(channel)
+        return (unready or channels)[0]
 
 
 def _dial(address: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
