@@ -58,9 +58,11 @@ func TestAJobOutlivesItsConnectionAndOldVersionsGo(t *testing.T) {
 	fixture.Check(conn.Close())
 	r.awaitMetric(`training_seconds_count{state="succeeded"}`, 1)
 	fixture.Eventually(t, "version 3 answered", func() bool { return must(r.ask("m")).GetVersion() == 3 })
-	if n := len(must(r.ListVersions(t.Context(), &pb.ListVersionsRequest{Model: "m"})).GetVersions()); n != 1 {
+	if n := len(must(r.ListVersions(t.Context(), &pb.ListVersionsRequest{Model: "m"})).GetVersions()); n != 2 {
 		t.Errorf("%d versions", n)
 	}
+	must(r.Rollback(t.Context(), &pb.RollbackRequest{Model: "m"}))
+	r.wantVersion("m", 1)
 }
 
 func TestFailedTrainingLeavesTheLiveVersionServing(t *testing.T) {

@@ -56,7 +56,8 @@ func Delete(model string, version uint64) Change {
 	return change(model, Event{Kind: Deleted, Version: version})
 }
 
-// Retain deletes all but the newest keep versions of a model, sparing those with an alias.
+// Retain deletes all but the newest keep versions of a model, sparing those that an alias names, or would
+// name after one rollback.
 func Retain(model string, keep int) Change {
 	return Change{model: model, events: func(m Model) ([]Event, error) {
 		if keep < 1 {
@@ -64,7 +65,10 @@ func Retain(model string, keep int) Change {
 		}
 		var events []Event
 		for _, v := range m.Versions()[:max(0, len(m.Versions())-keep)] {
-			if len(m.AliasesOf(v.Number)) == 0 {
+			needs := func(a Alias) bool {
+				return a.Version == v.Number || len(a.Earlier) > 0 && a.Earlier[len(a.Earlier)-1] == v.Number
+			}
+			if !slices.ContainsFunc(m.Aliases(), needs) {
 				events = append(events, Event{Kind: Deleted, Version: v.Number})
 			}
 		}

@@ -31,6 +31,7 @@ func TestChanges(t *testing.T) {
 		{"a version is deleted once", []Change{Delete("m", 2), Delete("m", 2)}, "1 3 4", ErrNotFound},
 		{"numbers are not reused", []Change{Delete("m", 4), addOne}, "1 2 3 5", nil},
 		{"retention spares aliases", []Change{Move("m", Shadow, 1), Retain("m", 2)}, "1 3 4 shadow=1", nil},
+		{"retention leaves a way back", []Change{Move("m", Shadow, 1), Move("m", Shadow, 2), Move("m", Shadow, 4), Retain("m", 1)}, "2 4 shadow=4", nil},
 		{"retention of more than there are", []Change{Retain("m", 9)}, "1 2 3 4", nil},
 		{"retention keeps something", []Change{Retain("m", 0)}, "1 2 3 4", ErrInvalid},
 		{"resume some symbols", []Change{HaltTrading("m", "", "B", "A", "B"), ResumeTrading("m", "", "A")}, "1 2 3 4 !B", nil},

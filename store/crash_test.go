@@ -65,7 +65,7 @@ func TestFailureAndPowerLossAtEveryStep(t *testing.T) {
 		{"unpin", small, []Change{Unpin("m", Production)}, stock, "1 2 3 production=3 !X"},
 		{"remove alias", small, []Change{RemoveAlias("m", Production)}, stock, "1 2 3 !X"},
 		{"delete", small, []Change{Delete("m", 2)}, stock, "1 3 production=3* !X"},
-		{"retain", small, []Change{Retain("m", 1)}, stock, "3 production=3* !X"},
+		{"retain", small, []Change{RemoveAlias("m", Production), Retain("m", 1)}, stock, "3 !X"},
 		{"halt", small, []Change{HaltTrading("m", "", "Y", "Z")}, stock, stock + " !Y !Z"},
 		{"resume", small, []Change{ResumeTrading("m", "")}, stock, "1 2 3 production=3*"},
 	} {

@@ -99,7 +99,7 @@ func (a *app) delete() *cobra.Command {
 }
 
 func (a *app) prune() *cobra.Command {
-	cmd := &cobra.Command{Use: "prune --model NAME --keep N", Short: "Delete all but the newest versions and those with an alias"}
+	cmd := &cobra.Command{Use: "prune --model NAME --keep N", Short: "Delete old versions that no alias names or would roll back to"}
 	a.modelFlag(cmd)
 	keep := cmd.Flags().Int32("keep", 0, "the `number` of newest versions to keep (required)")
 	require(cmd, "keep")

@@ -24,7 +24,7 @@ func TestTheLifeOfAModel(t *testing.T) {
 	d.exits(exitFailure, "delete -m m --version 1", "shadow")
 	d.ok("unalias -m m --alias shadow")
 	d.ok("delete -m m --version 1", "Deleted 1 version of m: 1.")
-	d.ok("prune -m m --keep 1", "Deleted 2 versions of m")
+	d.ok("prune -m m --keep 1", "Deleted 1 version of m: 4.") // 2 is the way back from 3
 	d.ok("prune -m m --keep 1", "nothing to delete")
 
 	d.ok("halt -m m --symbol A,B --reason feed", "Halted m for A, B")

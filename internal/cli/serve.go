@@ -108,7 +108,7 @@ func serverFlags(flags *pflag.FlagSet, o *server.Options) {
 func jobFlags(flags *pflag.FlagSet, o *train.Options) {
 	flags.Var((*byteSize)(&o.Memory), "train-memory", "the most that one job may need (default 8GiB)")
 	flags.StringVar(&o.SpoolDir, "spool", "", "the `folder` for copies of the data (default the system's temporary one)")
-	flags.IntVar(&o.Keep, "keep-versions", 0, "after training, keep so many newest versions and those with an alias (default all)")
+	flags.IntVar(&o.Keep, "keep-versions", 0, "after training, prune to so many newest versions (default: keep all)")
 }
 
 // A byteSize is a flag such as 512MiB or 2GB.

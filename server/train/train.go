@@ -39,7 +39,7 @@ type Options struct {
 	// SpoolDir holds uploads. Default: the system's temporary folder.
 	SpoolDir string
 	// Keep, if above 0, deletes all but so many of a model's newest versions with
-	// each new one. Versions with an alias stay.
+	// each new one, as store.Retain does.
 	Keep int
 }
 

@@ -57,13 +57,14 @@ type RegistryServiceClient interface {
 	DeleteAlias(ctx context.Context, in *DeleteAliasRequest, opts ...grpc.CallOption) (*DeleteAliasResponse, error)
 	// Deletes a version that no alias names.
 	DeleteVersion(ctx context.Context, in *DeleteVersionRequest, opts ...grpc.CallOption) (*DeleteVersionResponse, error)
-	// Deletes all but a model's newest versions and those that an alias names.
+	// Deletes all but a model's newest versions, and those that an alias names or
+	// would name after one Rollback.
 	Prune(ctx context.Context, in *PruneRequest, opts ...grpc.CallOption) (*PruneResponse, error)
 	// Refuses every order that adds risk, for a model or some of its symbols. If it
 	// names a symbol that the live version does not know, the halt applies and the
 	// call fails with FAILED_PRECONDITION, since that is likely a typing mistake.
 	Halt(ctx context.Context, in *HaltRequest, opts ...grpc.CallOption) (*HaltResponse, error)
-	// Lifts a halt.
+	// Lifts a halt. It is refused if the production version does not load.
 	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error)
 	// Lists who changed what in a model, newest first.
 	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
@@ -243,13 +244,14 @@ type RegistryServiceServer interface {
 	DeleteAlias(context.Context, *DeleteAliasRequest) (*DeleteAliasResponse, error)
 	// Deletes a version that no alias names.
 	DeleteVersion(context.Context, *DeleteVersionRequest) (*DeleteVersionResponse, error)
-	// Deletes all but a model's newest versions and those that an alias names.
+	// Deletes all but a model's newest versions, and those that an alias names or
+	// would name after one Rollback.
 	Prune(context.Context, *PruneRequest) (*PruneResponse, error)
 	// Refuses every order that adds risk, for a model or some of its symbols. If it
 	// names a symbol that the live version does not know, the halt applies and the
 	// call fails with FAILED_PRECONDITION, since that is likely a typing mistake.
 	Halt(context.Context, *HaltRequest) (*HaltResponse, error)
-	// Lifts a halt.
+	// Lifts a halt. It is refused if the production version does not load.
 	Resume(context.Context, *ResumeRequest) (*ResumeResponse, error)
 	// Lists who changed what in a model, newest first.
 	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)

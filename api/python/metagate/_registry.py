@@ -60,7 +60,7 @@ class Registry:
         self._call(pb.DeleteVersionRequest(model=model, version=version), pb.DeleteVersionResponse)
 
     def prune(self, model: str, keep: int) -> list[int]:
-        """Deletes all but the newest versions and those that an alias names, and returns the deleted numbers."""
+        """Deletes old versions that no alias names or would roll back to, and returns their numbers."""
         return list(self._call(pb.PruneRequest(model=model, keep=keep), pb.PruneResponse).deleted)
 
     def halt(self, model: str, *symbols: str, reason: str = "") -> pb.HaltResponse:
