@@ -214,6 +214,7 @@ func TestRemovingAnAuthorityEndsItsConnections(t *testing.T) {
 	replace(ca, slices.Concat(nextPEM, oldPEM[:100]))
 	fixture.Eventually(t, "the cut file was reported", func() bool { return logs.FilterMessageSnippet("certificates").Len() > 0 })
 	must(ended.order("", 300))
+	fixture.Eventually(t, "the metric told of it", r.service.reloadFails.Load)
 
 	shown.Store(&next)
 	replace(ca, nextPEM)

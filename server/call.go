@@ -147,6 +147,10 @@ func (m *method) supervise(stream call, caller access.Caller) error {
 			return train.ErrStopped
 		case <-tick.C:
 			if due := timed.due.Load(); due != 0 && time.Since(epoch) > time.Duration(due) {
+				if m.endless {
+					// gRPC cannot end a stream before its replies are read, and would hold its buffers meanwhile.
+					linkOf(stream.Context()).hangUp()
+				}
 				return status.Error(codes.DeadlineExceeded, "the client is too slow to send or to read")
 			}
 			if _, err := s.authorize(stream.Context(), m.roles); err != nil {

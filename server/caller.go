@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"net"
 	"strings"
@@ -28,33 +29,41 @@ func (s *service) authorize(ctx context.Context, roles access.Roles) (access.Cal
 			token = rest
 		}
 	}
-	var link tlsLink
-	if p, ok := peer.FromContext(ctx); ok {
-		link, _ = p.AuthInfo.(tlsLink)
-	}
-	caller, err := s.guard.Check(token, link.State.VerifiedChains, roles)
-	if errors.Is(err, access.ErrRevoked) && link.conn != nil {
+	caller, err := s.guard.Check(token, linkOf(ctx).chains, roles)
+	if errors.Is(err, access.ErrRevoked) {
 		// A gRPC client would keep the connection for ever, even once it has a new certificate.
-		_ = link.conn.Close()
+		linkOf(ctx).hangUp()
 	}
 	return caller, err
 }
 
-// A tlsLink is what a call knows of its TLS connection.
-type tlsLink struct {
-	credentials.TLSInfo
-	conn net.Conn // nil over HTTP
+// A link is what a call knows of its connection.
+type link struct {
+	credentials.AuthInfo
+	chains [][]*x509.Certificate // verified, of the caller's certificate
+	conn   net.Conn              // or nil over HTTP
 }
 
-// linkedTLS is gRPC's TLS, whose calls get a tlsLink.
-type linkedTLS struct {
+func linkOf(ctx context.Context) (l link) {
+	if p, ok := peer.FromContext(ctx); ok {
+		l, _ = p.AuthInfo.(link)
+	}
+	return l
+}
+
+func (l link) hangUp() {
+	if l.conn != nil {
+		_ = l.conn.Close()
+	}
+}
+
+// linked are gRPC credentials whose calls get a link.
+type linked struct {
 	credentials.TransportCredentials
 }
 
-func (l linkedTLS) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+func (l linked) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
 	secured, info, err := l.TransportCredentials.ServerHandshake(conn)
-	if err != nil {
-		return nil, nil, err
-	}
-	return secured, tlsLink{info.(credentials.TLSInfo), conn}, nil
+	secure, _ := info.(credentials.TLSInfo)
+	return secured, link{info, secure.State.VerifiedChains, conn}, err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // commit makes the change to a model that decide returns, and makes this server's
-// next call see it. If the change gives an alias a new target, that must load.
+// next call see it. It is refused if decide names a target that does not load.
 func (s *service) commit(
 	ctx context.Context, name string, decide func(store.Model) (change store.Change, target *store.Version, err error),
 ) (store.Model, error) {

@@ -110,7 +110,10 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 	if s.decisions != nil {
 		if err := s.decisions.Decision(now, order, answer, *features); err != nil {
 			s.notLogged(err)
-			answer.Approved, answer.Reason, answer.Signal, answer.Size = false, pb.Reason_REASON_NOT_LOGGED, 0, 0
+			// Clients take NOT_LOGGED to another replica, which may not know of a halt.
+			if answer.Reason != pb.Reason_REASON_HALTED {
+				answer.Approved, answer.Reason, answer.Signal, answer.Size = false, pb.Reason_REASON_NOT_LOGGED, 0, 0
+			}
 		}
 	}
 	s.models.Stats(answer.Model).Decided(answer)

@@ -67,6 +67,9 @@ func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
 	}
 	r.wantReason("m", passed, reducing)
 	r.awaitMetric("ready", 0)
+	must(r.Halt(t.Context(), &pb.HaltRequest{Model: "m", Symbols: []string{"A"}}))
+	r.wantReason("m", halted, symbol("A"))
+	must(r.Resume(t.Context(), &pb.ResumeRequest{Model: "m"}))
 	fixture.Check(os.Remove(dir))
 	r.awaitMetric("ready", 1)
 	fixture.Eventually(t, "the log mended", func() bool { return must(r.ask("m")).GetApproved() })
@@ -127,6 +130,7 @@ func TestADamagedVersionIsNeverServed(t *testing.T) {
 			st.Reopen().Change(store.Promote("m", store.Production, 2))
 			r.awaitMetric(`live_behind{alias="production",model="m"}`, 1)
 			wantError(t, errorOf(r.ask("m", func(o *pb.FilterRequest) { o.Version = "2" })), codes.DataLoss, "")
+			wantError(t, errorOf(r.Resume(t.Context(), &pb.ResumeRequest{Model: "m"})), codes.DataLoss, "")
 			r.wantVersion("m", 1)
 			mend()
 			must(r.Promote(t.Context(), &pb.PromoteRequest{Model: "m", Version: "2"}))

@@ -162,7 +162,8 @@ func (s *service) Resume(ctx context.Context, req *pb.ResumeRequest) (*pb.Resume
 	var before []store.Halt
 	m, err := s.commit(ctx, req.GetModel(), func(m store.Model) (store.Change, *store.Version, error) {
 		before = m.Halts()
-		return store.ResumeTrading(m.Name(), shortReason(req.GetReason()), req.GetSymbols()...), nil, nil
+		live, _ := m.Resolve(store.Production) // which must load, since no earlier version answers after a resume
+		return store.ResumeTrading(m.Name(), shortReason(req.GetReason()), req.GetSymbols()...), live, nil
 	})
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
@@ -86,7 +85,7 @@ func callContext(r *http.Request) context.Context {
 	}
 	ctx := metadata.NewIncomingContext(r.Context(), metadata.Pairs("authorization", authorization))
 	if r.TLS != nil {
-		ctx = peer.NewContext(ctx, &peer.Peer{AuthInfo: tlsLink{TLSInfo: credentials.TLSInfo{State: *r.TLS}}})
+		ctx = peer.NewContext(ctx, &peer.Peer{AuthInfo: link{chains: r.TLS.VerifiedChains}})
 	}
 	return ctx
 }

@@ -54,6 +54,12 @@ func newMetrics(s *service) *metrics {
 	gauge("halts_pending", "Halts that are in force here but not yet stored.", nil, func() float64 {
 		return float64(len(*s.halts.pending.Load()))
 	})
+	gauge("access_files_faulty", "1 while the tokens or the certificates cannot be reloaded.", nil, func() float64 {
+		if s.reloadFails.Load() {
+			return 1
+		}
+		return 0
+	})
 	gauge("stream_bytes", "Memory set aside for the bars of streams.", nil, func() float64 { return float64(s.windowBytes.Load()) })
 	gauge("ready", "1 while the server is ready.", nil, func() float64 {
 		if s.ready() != nil {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/metagate/metagate/server/access"
 	"github.com/metagate/metagate/store"
@@ -63,15 +64,15 @@ func Listen(st *store.Store, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	undo = append(undo, s.httpPort.Close)
-	if s.tracing, err = startTracing(); err != nil {
+	if s.tracing, err = startTracing(opts.Log); err != nil {
 		return nil, err
 	}
 	undo = append(undo, func() error { return s.tracing.close(context.Background()) })
-	transport := s.tracing.grpcOptions()
+	security := insecure.NewCredentials()
 	if config := guard.TLS(); config != nil {
-		transport = append(transport, grpc.Creds(linkedTLS{credentials.NewTLS(config)}))
-		s.httpPort = tls.NewListener(s.httpPort, config)
+		security, s.httpPort = credentials.NewTLS(config), tls.NewListener(s.httpPort, config)
 	}
+	transport := append(s.tracing.grpcOptions(), grpc.Creds(linked{security}))
 	if s.service, err = newService(st, opts, guard, transport...); err != nil {
 		return nil, err
 	}

@@ -48,11 +48,12 @@ type service struct {
 	lastOrder        atomic.Int64 // in Unix seconds
 	lastNotLogged    atomic.Int64 // in Unix seconds
 
-	logFails   atomic.Bool
-	stopping   atomic.Bool
-	draining   chan struct{} // closed to end the streams that would never end
-	chores     sync.WaitGroup
-	stopChores context.CancelFunc
+	reloadFails atomic.Bool
+	logFails    atomic.Bool
+	stopping    atomic.Bool
+	draining    chan struct{} // closed to end the streams that would never end
+	chores      sync.WaitGroup
+	stopChores  context.CancelFunc
 }
 
 // newService starts a service, with resolved options. The caller must stop it.
@@ -120,13 +121,9 @@ func (s *service) startChores(ctx context.Context) {
 		s.publishHealth()
 		return nil
 	})
-	s.every(ctx, period, "reloading tokens and certificates", s.guard.Reload)
+	s.every(ctx, period, "reloading tokens and certificates", noting(&s.reloadFails, s.guard.Reload))
 	if s.decisions != nil {
-		s.every(ctx, decisions.SyncEvery, "syncing the decision log", func() error {
-			err := s.decisions.Sync()
-			s.logFails.Store(err != nil)
-			return err
-		})
+		s.every(ctx, decisions.SyncEvery, "syncing the decision log", noting(&s.logFails, s.decisions.Sync))
 	}
 	s.chores.Go(func() { s.scoreShadows(ctx) })
 }
@@ -154,6 +151,15 @@ func (s *service) every(ctx context.Context, period time.Duration, name string, 
 			}
 		}
 	})
+}
+
+// noting returns a chore that keeps fails up to date.
+func noting(fails *atomic.Bool, chore func() error) func() error {
+	return func() error {
+		err := chore()
+		fails.Store(err != nil)
+		return err
+	}
 }
 
 func (s *service) stale(now time.Time) bool {
@@ -184,6 +190,9 @@ func (s *service) publishHealth() {
 	}
 }
 
+// lastWords is how long the callers of cancelled jobs have to hear of it, before their connections close.
+const lastWords = 200 * time.Millisecond
+
 // drain refuses new calls and jobs, and lets the others go on until ctx ends.
 func (s *service) drain(ctx context.Context) {
 	var stops sync.WaitGroup
@@ -197,7 +206,12 @@ func (s *service) drain(ctx context.Context) {
 	select {
 	case <-stopped:
 	case <-ctx.Done():
-		s.grpc.Stop()
+		stops.Wait()
+		select {
+		case <-stopped:
+		case <-time.After(lastWords):
+			s.grpc.Stop()
+		}
 	}
 	stops.Wait()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -94,8 +95,8 @@ func TestAReaderThatStallsIsDropped(t *testing.T) {
 	s.bars("", 700, 1000)
 	order := fixture.Order("m", 1000)
 	order.Bars, order.Explain = nil, true
-	for range 200 {
-		_ = s.Send(streamed(order))
+	for s.Send(streamed(order)) == nil { // which would block for ever on a connection that was left open
+		runtime.Gosched()
 	}
 	r.awaitMetric(`calls_total{code="DeadlineExceeded",method="FilterStream"}`, 1)
 	r.awaitMetric("stream_bytes", 0)

@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
@@ -17,6 +18,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
+	"go.uber.org/zap"
 	"google.golang.org/grpc"
 )
 
@@ -24,7 +26,7 @@ import (
 type tracing struct{ provider *trace.TracerProvider }
 
 // startTracing returns nil unless the standard OTEL_ variables name an endpoint.
-func startTracing() (*tracing, error) {
+func startTracing(log *zap.Logger) (*tracing, error) {
 	setting := func(name string) string {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
@@ -32,6 +34,7 @@ func startTracing() (*tracing, error) {
 	if off || setting("ENDPOINT") == "" {
 		return nil, nil
 	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing fails", zap.Error(err)) }))
 	client, ctx := otlptracehttp.NewClient(), context.Background()
 	if setting("PROTOCOL") == "grpc" {
 		client = otlptracegrpc.NewClient()

@@ -61,6 +61,19 @@ tests:
 
   - interval: 2m
     input_series:
+      - {series: 'metagate_access_files_faulty{instance="a"}', values: 0 1 1}
+      - {series: 'metagate_access_files_faulty{instance="b"}', values: 0 1 0}
+    alert_rule_test:
+      - alertname: MetagateAccessFilesFaulty
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: a cannot reload its tokens or certificates.
+              runbook: docs/runbook.md#metagateaccessfilesfaulty
+
+  - interval: 2m
+    input_series:
       - {series: 'metagate_not_logged_total{instance="a"}', values: 0 0 1}
       - {series: 'metagate_not_logged_total{instance="b"}', values: 7 7 7}
     alert_rule_test:

@@ -56,7 +56,7 @@ type Log struct {
 // Open starts a new file in the folder.
 func Open(opts Options) (*Log, error) {
 	opts.FileSize = cmp.Or(opts.FileSize, 256<<20)
-	l := &Log{opts: opts}
+	l := &Log{opts: opts, failed: errors.New("untried")} // so that the first Sync finds a full disk
 	if err := l.rotate(); err != nil {
 		return nil, fmt.Errorf("opening the decision log: %w", err)
 	}

@@ -33,6 +33,14 @@ groups:
           summary: "A halt holds only on {{ $labels.instance }}. Do not restart it."
           runbook: docs/runbook.md#metagatehaltnotstored
 
+      - alert: MetagateAccessFilesFaulty
+        expr: metagate_access_files_faulty == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reload its tokens or certificates."
+          runbook: docs/runbook.md#metagateaccessfilesfaulty
+
       - alert: MetagateDecisionsNotLogged
         expr: increase(metagate_not_logged_total[5m]) > 0
         labels: {severity: critical}
