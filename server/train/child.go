@@ -129,15 +129,16 @@ func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.Tr
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting the trainer: %w", err)
 	}
-	var feeding sync.WaitGroup
+	var talking sync.WaitGroup
+	var last event
 	fed, ended := make(chan struct{}), make(chan struct{})
-	feeding.Go(func() {
+	talking.Go(func() {
 		defer close(fed)
 		if u.feed(stdin, settings) != nil {
 			_ = stdin.Close() // which ends the child, if it has not ended
 		}
 	})
-	feeding.Go(func() {
+	talking.Go(func() {
 		select {
 		case <-opts.Serving:
 			_ = confine(cmd.Process.Pid, sparedCores()) // a sandbox may refuse, and training goes on
@@ -147,11 +148,16 @@ func fitInChild(ctx context.Context, u *Upload, opts Options, settings engine.Tr
 		case <-ended:
 		}
 	})
-	last, err := lastEvent(stdout, settings.Progress)
-	close(ended)
-	_ = stdin.Close()
-	_ = stdout.Close()
-	feeding.Wait() // while the child's id is still its own
+	// The thread that Go wakes for a pipe is the one that was watching the network. Only
+	// a hand-over between goroutines makes another take its place, and without one no
+	// order would be read for the milliseconds that the child takes to exit.
+	talking.Go(func() {
+		last, err = lastEvent(stdout, settings.Progress)
+		close(ended)
+		_ = stdin.Close()
+		_ = stdout.Close()
+	})
+	talking.Wait() // while the child's id is still its own
 	_ = cmd.Wait() // what it wrote is what counts
 	if err != nil {
 		return nil, fmt.Errorf("the trainer ended with no result (%v) %.200q", cmd.ProcessState, stderr.text)
