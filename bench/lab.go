@@ -72,7 +72,7 @@ func output(cmd *exec.Cmd) []byte {
 // start runs a program, with any children, until the lab closes.
 func (l *lab) start(cmd *exec.Cmd) *bufio.Reader {
 	out := must(cmd.StdoutPipe())
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	check(cmd.Start())
 	l.stops = append(l.stops, func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
