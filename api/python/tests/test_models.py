@@ -87,7 +87,7 @@ def test_the_registry_manages_versions(client, train, bars):
     registry.delete_alias("managed", "shadow")
     registry.delete_version("managed", 2)
     assert registry.prune("managed", keep=1) == [1]  # 3 is the way back from 4
-    assert [version.version for version in registry.versions("managed")] == [4]
+    assert [version.version for version in registry.versions("managed")] == [4, 3]
     with pytest.raises(NotFoundError, match="managed"):
         client.predict("managed", bars, version=1)
 
