@@ -194,21 +194,8 @@ def run_jax(data: tuple[Array, ...]) -> Timings:
     normalize = partial(jax.nn.standardize, epsilon=1e-5)
     lib = Library(jnp, elu, jax.nn.sigmoid, jax.nn.softmax, normalize, lambda t, i: t[i.astype(int)], lstm)
 
-    def step(state: Any, batch: Any) -> tuple[Any, None]:
-        w, m, v, t = state
-        grad, t = jax.grad(partial(loss, lib))(w, *batch), t + 1
-        m = {k: 0.9 * m[k] + 0.1 * g for k, g in grad.items()}
-        v = {k: 0.999 * v[k] + 0.001 * g * g for k, g in grad.items()}
-        w = {k: w[k] - RATE * m[k] / (1 - 0.9**t) / (jnp.sqrt(v[k] / (1 - 0.999**t)) + 1e-8) for k in w}
-        return (w, m, v, t), None
-
-    batches = [jnp.asarray(array.reshape(-1, BATCH, *array.shape[1:])) for array in data]
-    scan = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0])
-    start = jax.tree.map(jnp.asarray, initial_weights())
-    zeros = jax.tree.map(jnp.zeros_like, start)
-    training, state = common.measure(
-        lambda: jax.block_until_ready(scan((start, zeros, zeros, jnp.float32(0)), batches)), EPOCHS - 1
-    )
+    epoch, start = common.jax_adam(partial(loss, lib), initial_weights(), data, BATCH, RATE)
+    training, state = common.measure(lambda: epoch(start), EPOCHS - 1)
     run = jax.jit(partial(forward, lib, state[0]))
     return training, common.measure_each(lambda row: np.asarray(run(*row)), singles(data), 3)
 

@@ -165,21 +165,8 @@ def run_jax(x: Array, classes: Array) -> Timings:
     def loss(w: Weights, batch: Any, truth: Any) -> Any:
         return -(jax.nn.log_softmax(network(w).forced(batch, truth)) * jax.nn.one_hot(truth, 3)).sum(2).mean()
 
-    def step(state: Any, batch: Any) -> tuple[Any, None]:
-        w, m, v, t = state
-        grad, t = jax.grad(loss)(w, *batch), t + 1
-        m = {k: 0.9 * m[k] + 0.1 * g for k, g in grad.items()}
-        v = {k: 0.999 * v[k] + 0.001 * g * g for k, g in grad.items()}
-        w = {k: w[k] - RATE * m[k] / (1 - 0.9**t) / (jnp.sqrt(v[k] / (1 - 0.999**t)) + 1e-8) for k in w}
-        return (w, m, v, t), None
-
-    batches = [jnp.asarray(array.reshape(-1, BATCH, *array.shape[1:])) for array in (x, classes)]
-    scan = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0])
-    start = jax.tree.map(jnp.asarray, initial_weights())
-    zeros = jax.tree.map(jnp.zeros_like, start)
-    training, state = common.measure(
-        lambda: jax.block_until_ready(scan((start, zeros, zeros, jnp.float32(0)), batches)), EPOCHS - 1
-    )
+    epoch, start = common.jax_adam(loss, initial_weights(), (x, classes), BATCH, RATE)
+    training, state = common.measure(lambda: epoch(start), EPOCHS - 1)
     plan = jax.jit(lambda row: network(state[0]).plan(row))
     return training, common.measure_each(lambda row: np.asarray(plan(row)), list(x[:SINGLE_WINDOWS, None]), 3)
 

@@ -155,29 +155,16 @@ def jax_logits(w: Any, numeric: Any, codes: Any) -> Any:
 def train_jax(data: tuple[Array, ...]) -> tuple[common.Timing, Scorer]:
     """A whole epoch, Adam included, is one compiled scan."""
     import jax
-    import jax.numpy as jnp
 
     def loss(w: Any, numeric: Any, codes: Any, y: Any) -> Any:
         logits = jax_logits(w, numeric, codes)
         return (jax.nn.softplus(logits) - y * logits).mean()
 
-    def step(state: Any, batch: Any) -> tuple[Any, None]:
-        w, m, v, t = state
-        grad, t = jax.grad(loss)(w, *batch), t + 1
-        m = {k: 0.9 * m[k] + 0.1 * g for k, g in grad.items()}
-        v = {k: 0.999 * v[k] + 0.001 * g * g for k, g in grad.items()}
-        w = {k: w[k] - RATE * m[k] / (1 - 0.9**t) / (jnp.sqrt(v[k] / (1 - 0.999**t)) + 1e-8) for k in w}
-        return (w, m, v, t), None
-
-    batches = [jnp.asarray(array.reshape(-1, BATCH, *array.shape[1:])) for array in data]
-    scan = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0])
-    start = jax.tree.map(jnp.asarray, initial_weights())
-    zeros = jax.tree.map(jnp.zeros_like, start)
-    state = (start, zeros, zeros, jnp.float32(0))
+    advance, state = common.jax_adam(loss, initial_weights(), data, BATCH, RATE)
 
     def epoch() -> None:
         nonlocal state
-        state = jax.block_until_ready(scan(state, batches))
+        state = advance(state)
 
     timing = common.measure(epoch, EPOCHS - 1)[0]
     return timing, lambda numeric, codes: np.asarray(jax.jit(jax_logits)(state[0], numeric, codes))
