@@ -55,18 +55,10 @@ func newMetrics(s *service) *metrics {
 		return float64(len(*s.halts.pending.Load()))
 	})
 	gauge("access_files_faulty", "1 while the tokens or the certificates cannot be reloaded.", nil, func() float64 {
-		if s.reloadFails.Load() {
-			return 1
-		}
-		return 0
+		return oneIf(s.reloadFails.Load())
 	})
 	gauge("stream_bytes", "Memory set aside for the bars of streams.", nil, func() float64 { return float64(s.windowBytes.Load()) })
-	gauge("ready", "1 while the server is ready.", nil, func() float64 {
-		if s.ready() != nil {
-			return 0
-		}
-		return 1
-	})
+	gauge("ready", "1 while the server is ready.", nil, func() float64 { return oneIf(s.ready() == nil) })
 	for _, state := range []pb.JobState{pb.JobState_JOB_STATE_QUEUED, pb.JobState_JOB_STATE_RUNNING} {
 		labels := prometheus.Labels{"state": loaded.Label(state, "JOB_STATE_")}
 		gauge("training_jobs", "Jobs that have not ended.", labels, func() (n float64) {
@@ -110,4 +102,11 @@ func (h *halts) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(haltedDesc, prometheus.GaugeValue, float64(len(symbols)), m.Name(), "symbols")
 		}
 	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -50,13 +50,13 @@ type Log struct {
 	file   *os.File
 	size   int64 // of the whole lines in file
 	broken error // why nothing can be written until there is a new file
-	failed error // of the last write
+	proven bool  // the last write succeeded
 }
 
 // Open starts a new file in the folder.
 func Open(opts Options) (*Log, error) {
 	opts.FileSize = cmp.Or(opts.FileSize, 256<<20)
-	l := &Log{opts: opts, failed: errors.New("untried")} // so that the first Sync finds a full disk
+	l := &Log{opts: opts}
 	if err := l.rotate(); err != nil {
 		return nil, fmt.Errorf("opening the decision log: %w", err)
 	}
@@ -70,23 +70,25 @@ func (l *Log) write(line []byte) error {
 	if l.broken != nil {
 		return l.broken
 	}
-	if _, l.failed = l.file.WriteAt(line, l.size); l.failed != nil {
-		return l.failed
+	_, err := l.file.WriteAt(line, l.size)
+	if l.proven = err == nil; l.proven {
+		l.size += int64(len(line))
 	}
-	l.size += int64(len(line))
-	return nil
+	return err
 }
 
-// probe returns why a line could not be written now, or nil. After a failed write it
+// probe returns why a line could not be written now, or nil. Until a write succeeds it
 // tries some spaces, since a server that is not ready gets no orders to try.
 func (l *Log) probe() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.failed != nil && l.broken == nil {
-		_, err := l.file.WriteAt(bytes.Repeat([]byte{' '}, probeBytes), l.size)
-		l.failed = errors.Join(err, l.file.Truncate(l.size))
+	if l.proven || l.broken != nil {
+		return l.broken
 	}
-	return cmp.Or(l.broken, l.failed)
+	_, err := l.file.WriteAt(bytes.Repeat([]byte{' '}, probeBytes), l.size)
+	err = errors.Join(err, l.file.Truncate(l.size))
+	l.proven = err == nil
+	return err
 }
 
 // Sync puts what has been written on disk, without holding up writers, and starts

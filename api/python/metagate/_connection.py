@@ -107,13 +107,15 @@ class Connection:
 
     def _answering(self) -> grpc.Channel:
         """Finds a channel beforehand, for a call that may not be safe to make twice. One that is ready comes first."""
-        channels, unready = self._in_turn(), []
-        for channel in channels if len(channels) > 1 else []:
+        if len(self._channels) == 1:
+            return self._channels[0]
+        unready = []
+        for channel in self._in_turn():
             with suppress(grpc.RpcError):
                 if channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_PROBE_TIMEOUT) == _SERVING:
                     return channel
                 unready.append(channel)
-        return (unready or channels)[0]
+        return (unready or self._channels)[0]
 
 
 def _dial(address: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
