@@ -29,9 +29,11 @@ kernels:
 	GODEBUG=cpu.avx512f=off,cpu.avx2=off go test -count=1 -run 'Stored|FilterEquals' ./engine
 	GOARCH=arm64 go vet ./engine/internal/kernel
 
-# Real programs on loopback: minio, prometheus, promtool, docker-compose and chromium.
+# Real programs on loopback: minio, prometheus, promtool, docker-compose and chromium. Also the server's own
+# tests, such as swaps under load and every call with each role, and the model decoder's fuzz seeds.
 integration: build
-	go test -tags integration -count=1 -skip '^TestFleet' $(INTEGRATED)
+	go test -tags integration -count=1 -skip '^TestFleet' $(INTEGRATED) ./server/...
+	go test -count=1 -run '^Fuzz' ./engine ./engine/archive
 
 # The same with temporal, helm, kubectl, kube-apiserver and etcd.
 fleet-test: build
