@@ -16,6 +16,7 @@ import (
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/engine"
 	"github.com/metagate/metagate/internal/sim"
+	"github.com/metagate/metagate/internal/testserver"
 	"github.com/metagate/metagate/server/decisions"
 	"github.com/metagate/metagate/server/internal/fixture"
 	"github.com/metagate/metagate/server/internal/loaded"
@@ -58,9 +59,9 @@ func TestDecisionsAreLoggedBeforeTheyAreSentAndReplay(t *testing.T) {
 func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "log")
+	damage, mend := testserver.Breakable(t, dir)
 	r := start(t, fixture.NewStore(t, "m"), Options{Decisions: decisions.Options{Dir: dir}})
-	fixture.Check(os.Rename(dir, dir+".old"))
-	_ = os.WriteFile(dir, nil, 0o600)
+	damage()
 	fixture.Eventually(t, "the log broke", func() bool { return must(r.ask("m")).GetReason() == pb.Reason_REASON_NOT_LOGGED })
 	if answer := must(r.ask("m")); answer.GetApproved() || answer.GetSignal() != 0 || answer.GetSize() != 0 {
 		t.Error(answer)
@@ -70,7 +71,7 @@ func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
 	must(r.Halt(t.Context(), &pb.HaltRequest{Model: "m", Symbols: []string{"A"}}))
 	r.wantReason("m", halted, symbol("A"))
 	must(r.Resume(t.Context(), &pb.ResumeRequest{Model: "m"}))
-	fixture.Check(os.Remove(dir))
+	mend()
 	r.awaitMetric("ready", 1)
 	fixture.Eventually(t, "the log mended", func() bool { return must(r.ask("m")).GetApproved() })
 }
@@ -192,6 +193,7 @@ func TestAMistypedHaltHoldsAndFails(t *testing.T) {
 	st, named := fixture.NewStore(t), *fixture.Models()[0]
 	named.Profile = &pb.Profile{Contract: &pb.Contract{Symbols: []string{"A", "B"}}}
 	st.Change(st.Add("m", &named), st.Add("m", fixture.Models()[1]), store.Move("m", store.Production, 1))
+	damage, _ := testserver.Breakable(t, filepath.Join(st.Dir, "log"))
 	r := start(t, st, Options{})
 	halt := func(symbols ...string) (*pb.HaltResponse, error) {
 		return r.Halt(t.Context(), &pb.HaltRequest{Model: "m", Symbols: symbols})
@@ -201,9 +203,7 @@ func TestAMistypedHaltHoldsAndFails(t *testing.T) {
 	r.wantReason("m", halted, symbol("B"))
 	must(halt("A"))
 
-	log := filepath.Join(st.Dir, "log")
-	fixture.Check(os.Rename(log, log+".away"))
-	fixture.Check(os.WriteFile(log, nil, 0o600))
+	damage()
 	if got := must(halt("b")); got.GetDurable() || !strings.Contains(got.GetStoreError(), `["b"]`) {
 		t.Error(got)
 	}
@@ -213,9 +213,9 @@ func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
 	t.Parallel()
 	st, timing := fixture.NewStore(t, "m", "n"), patient()
 	timing.stale = 500 * time.Millisecond
-	r, log := start(t, st, Options{timing: timing}), filepath.Join(st.Dir, "log")
-	fixture.Check(os.Rename(log, log+".away"))
-	fixture.Check(os.WriteFile(log, nil, 0o600))
+	damage, mend := testserver.Breakable(t, filepath.Join(st.Dir, "log"))
+	r := start(t, st, Options{timing: timing})
+	damage()
 
 	if halt := must(r.Halt(t.Context(), &pb.HaltRequest{Model: "m"})); halt.GetDurable() || halt.GetStoreError() == "" {
 		t.Error(halt)
@@ -228,8 +228,7 @@ func TestWithoutItsStoreAServerHaltsInMemoryAndGoesStale(t *testing.T) {
 	r.wantReason("n", pb.Reason_REASON_REGISTRY_STALE)
 	r.wantReason("n", passed, reducing)
 
-	fixture.Check(os.Remove(log))
-	fixture.Check(os.Rename(log+".away", log))
+	mend()
 	r.awaitMetric("halts_pending", 0)
 	fixture.Eventually(t, "orders passed again", func() bool { return must(r.ask("n")).GetApproved() })
 	if st.Reopen().Snapshot().Model("m").Halted("") == nil {

@@ -158,9 +158,9 @@ func TestNoOrderFailsWhileReplicasStop(t *testing.T) {
 func TestOrdersGoRoundAReplicaThatRefusesThemAll(t *testing.T) {
 	folder, log := withModel(t), filepath.Join(t.TempDir(), "log")
 	sound, _ := serve(t, folder, server.Options{})
+	damage, _ := testserver.Breakable(t, log)
 	broken, _ := serve(t, folder, server.Options{Decisions: decisions.Options{Dir: log}})
-	check(os.Rename(log, log+".old"))
-	check(os.WriteFile(log, nil, 0o600))
+	damage()
 	alone := dial(t, broken, Options{})
 	for must(alone.Filter(t.Context(), orderAt(1000, lookback))).GetReason() != pb.Reason_REASON_NOT_LOGGED {
 		time.Sleep(10 * time.Millisecond)

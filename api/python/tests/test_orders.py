@@ -133,11 +133,12 @@ def test_calls_are_spread_over_a_list_of_replicas_and_go_round_a_dead_one(serve,
             assert stream.filter("gate", **order)
 
 
-def test_orders_go_round_a_replica_that_refuses_them_all(serve, server, gate, bars):
-    twin, order = serve("--store", server.folder / "metagate-data"), {"time": close_of(bars), "threshold": 0}
-    log = twin.folder / "metagate-decisions"
-    log.rename(twin.folder / "old")
-    log.touch()
+def test_orders_go_round_a_replica_that_refuses_them_all(serve, server, gate, bars, tmp_path):
+    log, file, order = tmp_path / "log", tmp_path / "file", {"time": close_of(bars), "threshold": 0}
+    log.symlink_to(tmp_path)
+    twin = serve("--store", server.folder / "metagate-data", "--decision-log", log)
+    file.touch()
+    file.replace(log)  # in one step, since the server makes a missing folder anew
     with metagate.Client(twin.address, timeout=20) as alone:
         while alone.filter("gate", bars, **order).reason != "not_logged":
             pass
