@@ -14,7 +14,7 @@ func (a *app) jobs() *cobra.Command {
 	cancel := &cobra.Command{Use: "cancel ID", Short: "Cancel a waiting or running job", Args: cobra.ExactArgs(1)}
 	cmd.AddCommand(a.listJobs("list", "List the waiting, running and recent jobs, newest first"), a.onServer(cancel,
 		func(ctx context.Context, c *client.Client, args []string) error {
-			r, err := c.Registry.CancelJob(ctx, &pb.CancelJobRequest{Id: args[0]})
+			r, err := c.CancelJob(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -115,7 +115,7 @@ func abandon(ctx context.Context, c *client.Client, id string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	switch r, err := c.Registry.CancelJob(ctx, &pb.CancelJobRequest{Id: id}); {
+	switch r, err := c.CancelJob(ctx, id); {
 	case err != nil:
 		return fmt.Errorf("interrupted, but job %s goes on, since it could not be cancelled", id)
 	case r.GetJob().GetVersion() != 0:
