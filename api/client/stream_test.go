@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
+	"github.com/metagate/metagate/internal/testserver"
 	"github.com/metagate/metagate/server"
 )
 
@@ -29,7 +30,7 @@ func agree(t *testing.T, c *Client, s *Stream, end int) {
 
 func TestAStreamOutlivesItsServer(t *testing.T) {
 	folder := withModel(t)
-	address, stop := serve(t, folder, server.Options{})
+	address, stop := serve(t, folder, server.Options{Listen: testserver.FreeAddress(t)})
 	c := dial(t, address, Options{})
 	s := c.Stream(lookback)
 	defer s.Close()

@@ -21,7 +21,8 @@ type Server struct {
 	exited chan struct{}
 }
 
-// FreeAddress returns a loopback host and port on which nothing listens.
+// FreeAddress returns a loopback host and port on which nothing listens. A connection holds the port until the test
+// ends, so that the system gives it to nobody else, while a server that names it can listen there again and again.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -29,6 +30,14 @@ func FreeAddress(t testing.TB) string {
 		t.Fatal(err)
 	}
 	defer listener.Close()
+	hold := func(end net.Conn, err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = end.Close() })
+	}
+	hold(net.Dial("tcp", listener.Addr().String()))
+	hold(listener.Accept())
 	return listener.Addr().String()
 }
 
