@@ -5,15 +5,31 @@ package integration
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/metagate/metagate/api/client"
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
+
+// reaches returns the condition that a client, which connects in the background, makes its next call to a replica.
+func reaches(c *client.Client, r *server) func() error {
+	return func() error {
+		var replica peer.Peer
+		_, err := c.Models.Filter(context.Background(), order(0), grpc.Peer(&replica))
+		if err == nil && replica.Addr.String() != r.grpc {
+			return fmt.Errorf("%s answers, not %s", replica.Addr, r.grpc)
+		}
+		return err
+	}
+}
 
 func TestFleetOfReplicasOnOneBucket(t *testing.T) {
 	t.Parallel()
@@ -59,6 +75,9 @@ func TestFleetOfReplicasOnOneBucket(t *testing.T) {
 	})
 	t.Run("fail no call in a rolling restart", func(t *testing.T) {
 		c := dial(t, strings.Join(addresses, ","), "filter")
+		for _, r := range replicas {
+			eventually(t, reaches(c, r))
+		}
 		stream := c.Stream(orderBars)
 		stopCalls := load(t, orders(c))
 		stopStream := load(t, func(int) error { return decided(stream.Filter(context.Background(), order(0))) })
@@ -66,6 +85,7 @@ func TestFleetOfReplicasOnOneBucket(t *testing.T) {
 			check(t, r.Terminate())
 			r.Server = r.Again(t, r.readyURL())
 			eventually(t, r.gives(order(0), pb.Reason_REASON_ABOVE_THRESHOLD, 2))
+			eventually(t, reaches(c, r))
 		}
 		t.Logf("%d calls, and %d orders on a stream", stopCalls(), stopStream())
 	})

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -68,6 +70,17 @@ func dial(t *testing.T, address string, o Options) *Client {
 	c := must(Dial(address, o))
 	t.Cleanup(func() { check(c.Close()) })
 	return c
+}
+
+// awaitReplicas waits until a client, which connects in the background, has reached so many replicas.
+func awaitReplicas(t *testing.T, c *Client, n int) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for reached := map[string]bool{}; len(reached) < n; {
+		var replica peer.Peer
+		must(c.Registry.ListModels(ctx, &pb.ListModelsRequest{}, grpc.Peer(&replica)))
+		reached[replica.Addr.String()] = true
+	}
 }
 
 // withModel returns the folder of a store that has the model "m".
@@ -131,6 +144,7 @@ func TestNoOrderFailsWhileReplicasStop(t *testing.T) {
 		addresses, stops = append(addresses, address), append(stops, stop)
 	}
 	c := dial(t, testserver.FreeAddress(t)+", "+strings.Join(addresses, ","), Options{})
+	awaitReplicas(t, c, len(addresses))
 	want := must(c.Filter(t.Context(), orderAt(1000, lookback)))
 	stopping, stopped := context.WithCancel(t.Context())
 	var callers sync.WaitGroup
@@ -166,9 +180,7 @@ func TestOrdersGoRoundAReplicaThatRefusesThemAll(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	c := dial(t, sound+","+broken, Options{})
-	for must(c.Filter(t.Context(), orderAt(1000, lookback))).GetReason() == pb.Reason_REASON_NOT_LOGGED {
-		time.Sleep(10 * time.Millisecond) // until it has connected to the sound one
-	}
+	awaitReplicas(t, c, 2)
 	var callers sync.WaitGroup
 	for range 8 {
 		for name, filter := range filters(t, c) {
