@@ -48,7 +48,10 @@ func TestFleetChartPassesLintAndADryRunInARestrictedNamespace(t *testing.T) {
 	must(run(nil, "helm", append([]string{"lint", "--strict"}, chart...)...))(t)
 	kubectl := startCluster(t)
 	must(kubectl("create", "--filename=testdata/cluster.yaml"))(t)
-	must(kubectl("wait", "--for=condition=Established", "--all", "customresourcedefinitions"))(t)
+	eventually(t, func() error { // A new type is served a moment after it is made.
+		_, err := kubectl("get", "servicemonitors,prometheusrules")
+		return err
+	})
 	dryRun := func(manifest string) error {
 		_, err := kubectl("apply", "--dry-run=server", "--validate=strict", "--filename="+write(t, t.TempDir(), "chart.yaml", manifest))
 		return err

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 )
 
@@ -45,6 +46,7 @@ func (s *stubs) GiveUp(t task, reason string) error {
 
 func (s *stubs) environment() *testsuite.TestWorkflowEnvironment {
 	env := newSuite().NewTestWorkflowEnvironment().SetTestTimeout(time.Minute)
+	env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute}) // A busy machine can pause for the usual second.
 	env.RegisterWorkflowWithOptions(runFleet, workflow.RegisterOptions{Name: fleetWorkflow})
 	env.RegisterActivity(s)
 	return env

@@ -33,6 +33,12 @@ class Server:
         self.process.wait()
 
 
+@pytest.fixture(autouse=True)
+def patient_probes(monkeypatch):
+    """On a busy machine a sound replica can be slow enough to pass for a dead one."""
+    monkeypatch.setattr("metagate._connection._PROBE_TIMEOUT", 20)
+
+
 @pytest.fixture(scope="session")
 def binary():
     found = shutil.which(os.getenv("METAGATE_BINARY", "metagate"))

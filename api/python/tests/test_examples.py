@@ -31,6 +31,8 @@ def run(binary, server, tmp_path):
 
 
 def test_the_nightly_job_may_be_retried_and_fails_without_promotion(run, client, bars, tmp_path):
+    (tmp_path / "date").write_text("#!/bin/sh\necho 2024-01-02\n")  # so that midnight cannot come between the tries
+    (tmp_path / "date").chmod(0o700)
     (tmp_path / "prices.csv").write_text(run(sys.executable, EXAMPLES / "simulate.py"))
     for _ in range(2):
         run(EXAMPLES / "nightly.sh", "nightly", "prices.csv")
