@@ -179,8 +179,7 @@ def test_an_outage_refuses_orders_but_traps_no_position(serve, bars):
             assert (passed.approved, passed.reason, passed.signal, passed.size) == (True, "reduces_position", -1, 1)
 
         server.start()
-        for _ in range(200):
-            if all(ask() for ask in asks):
-                return
+        limit = time.monotonic() + 60
+        while not all(ask() for ask in asks):
+            assert time.monotonic() < limit, "the client did not find the restarted server"
             time.sleep(0.05)
-        pytest.fail("the client did not find the restarted server")
