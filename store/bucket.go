@@ -7,16 +7,25 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"os"
 	"path"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 )
 
-// probeKey names the object that shows whether a bucket honours create-if-absent.
-const probeKey = "probe"
+const (
+	// probeKey names the object that shows whether a bucket honours create-if-absent.
+	probeKey = "probe"
+	// A request may take patience, and perByte for each byte that it moves.
+	patience = 15 * time.Second
+	perByte  = 10 * time.Microsecond
+)
+
+var errSilent = fmt.Errorf("the bucket does not answer: %w", os.ErrDeadlineExceeded)
 
 // OpenBucket opens a URL such as s3://bucket/prefix?region=eu-west-1, gs://bucket/prefix or azblob://container/prefix.
 // Keys are relative to the prefix. The query holds the driver's options; credentials come from the environment.
@@ -70,7 +79,10 @@ func (b *bucket) probe(ctx context.Context) error {
 }
 
 func (b *bucket) put(ctx context.Context, key string, data []byte) error {
-	err := b.blobs.WriteAll(ctx, key, data, &blob.WriterOptions{IfNotExist: true, ContentType: "application/octet-stream"})
+	err := watched(ctx, func(ctx context.Context, expect func(int64)) error {
+		expect(int64(len(data)))
+		return b.blobs.WriteAll(ctx, key, data, &blob.WriterOptions{IfNotExist: true, ContentType: "application/octet-stream"})
+	})
 	switch gcerrors.Code(err) {
 	case gcerrors.OK, gcerrors.PermissionDenied:
 		return err
@@ -83,30 +95,55 @@ func (b *bucket) put(ctx context.Context, key string, data []byte) error {
 
 func (b *bucket) flush(string) error { return nil }
 
-func (b *bucket) read(ctx context.Context, key string) ([]byte, error) {
-	data, err := b.blobs.ReadAll(ctx, key)
+func (b *bucket) read(ctx context.Context, key string) (data []byte, err error) {
+	err = watched(ctx, func(ctx context.Context, expect func(int64)) error {
+		r, err := b.blobs.NewReader(ctx, key, nil)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		expect(r.Size())
+		data, err = io.ReadAll(r)
+		return err
+	})
 	return data, asNotExist(err)
 }
 
-func (b *bucket) list(ctx context.Context, dir string) ([]string, error) {
-	var names []string
-	for objects := b.blobs.List(&blob.ListOptions{Prefix: dir + "/", Delimiter: "/"}); ; {
-		object, err := objects.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection, not the end.
-			return names, nil
+func (b *bucket) list(ctx context.Context, dir string) (names []string, err error) {
+	err = watched(ctx, func(ctx context.Context, expect func(int64)) error {
+		for objects := b.blobs.List(&blob.ListOptions{Prefix: dir + "/", Delimiter: "/"}); ; expect(0) {
+			object, err := objects.Next(ctx)
+			if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection, not the end.
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			names = append(names, path.Base(object.Key))
 		}
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, path.Base(object.Key))
-	}
+	})
+	return names, err
 }
 
 func (b *bucket) remove(ctx context.Context, key string) error {
-	return asNotExist(b.blobs.Delete(ctx, key))
+	return asNotExist(watched(ctx, func(ctx context.Context, _ func(int64)) error { return b.blobs.Delete(ctx, key) }))
 }
 
 func (b *bucket) close() error { return b.blobs.Close() }
+
+// watched ends a request that gets no answer, for which a driver would wait for ever. The request calls expect to
+// restart the clock, with the bytes that it has yet to move.
+func watched(ctx context.Context, request func(ctx context.Context, expect func(bytes int64)) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clock := time.AfterFunc(patience, func() { cancel(errSilent) })
+	defer clock.Stop()
+	err := request(ctx, func(bytes int64) { clock.Reset(patience + time.Duration(bytes)*perByte) })
+	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+		return errSilent
+	}
+	return err
+}
 
 func asNotExist(err error) error {
 	if gcerrors.Code(err) == gcerrors.NotFound {
