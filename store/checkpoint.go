@@ -85,8 +85,10 @@ func (s *Store) restore(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	for _, seq := range slices.Backward(seqs) {
-		e, err := requireEntry(ctx, s.objects, seq)
-		if err != nil {
+		e, err := readEntry(ctx, s.objects, seq)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, beyondLog(seq)
+		} else if err != nil {
 			return nil, err
 		}
 		snap, err := readCheckpoint(ctx, s.objects, seq)
@@ -99,6 +101,12 @@ func (s *Store) restore(ctx context.Context) (*Snapshot, error) {
 		s.warn(fmt.Errorf("reading the log in place of a checkpoint: %w", err))
 	}
 	return &Snapshot{}, nil
+}
+
+// beyondLog is the error for a checkpoint whose entry is missing. It shows that commits, perhaps halts, are lost.
+func beyondLog(seq uint64) error {
+	return damaged(entryKey(seq), fmt.Sprintf("is missing, though %s was made from it; restore the log or, to go on "+
+		"without the changes that it lacks, remove %s/", checkpointKey(seq), checkpointsDir))
 }
 
 // checkpoint saves snap and removes the checkpoints that it makes needless.

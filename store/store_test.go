@@ -226,3 +226,14 @@ func TestFormat1StillOpens(t *testing.T) {
 	wantEqual(t, "details", fmt.Sprintf("%s", v.Details), "{request fingerprint try summary}")
 	wantEqual(t, "checkpoints that agree with the log", wantSound(t, s.objects).Checkpoints, 1)
 }
+
+func TestACheckpointBeyondTheLogIsNamed(t *testing.T) {
+	ctx, s := t.Context(), inMemory(t)
+	add(t, s, "one", "two")
+	check(s.checkpoint(ctx, s.Snapshot()))
+	check(s.objects.remove(ctx, entryKey(2)))
+	_, err := open(ctx, s.objects, Options{})
+	wantError(t, err, ErrDamaged)
+	wantEqual(t, err.Error(), strings.Contains(err.Error(), checkpointKey(2)), true)
+	wantEqual(t, "faults", fmt.Sprint(must(verify(ctx, s.objects)).Faults), fmt.Sprint([]error{err}))
+}

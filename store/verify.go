@@ -53,7 +53,11 @@ func verify(ctx context.Context, objects objects) (*Report, error) {
 		return nil, err
 	}
 	v := verifier{objects: objects, live: map[versionID]*Version{}}
-	snap := v.checkLog(ctx, slices.Max(append(checkpoints, last)), checkpoints)
+	snap := v.checkLog(ctx, last, checkpoints)
+	if newest := slices.Max(append(checkpoints, 0)); newest > last {
+		v.note(beyondLog(newest))
+		snap = nil
+	}
 	v.checkFiles(ctx, snap)
 	if snap != nil { // With a broken log, nobody can say that a file is unused.
 		used := map[string]bool{}
