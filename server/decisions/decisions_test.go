@@ -74,17 +74,23 @@ func TestRotationLosesNoLineAndFilesArePrivate(t *testing.T) {
 	}
 }
 
-func TestSyncFailsForAsLongAsWritesWould(t *testing.T) {
+func TestNothingFollowsAFailedWriteInItsFile(t *testing.T) {
 	dir := t.TempDir()
 	log := fixture.Must(Open(Options{Dir: dir}))
 	defer log.Close()
 	writable, readOnly := log.file, fixture.Must(os.Open(log.file.Name()))
 	defer readOnly.Close()
-	if log.file = readOnly; log.write([]byte("lost\n")) == nil || log.Sync() == nil || log.Sync() == nil {
+	if log.file = readOnly; log.write([]byte("lost\n")) == nil {
 		t.Error("no failure")
 	}
-	if log.file = writable; log.Sync() != nil || contents(dir) != "" {
-		t.Errorf("it has not recovered, or holds %.20q", contents(dir))
+	fixture.Check(os.MkdirAll(filepath.Join(dir, ".probe", "in the way"), 0o700))
+	if log.file = writable; log.Sync() == nil || log.write([]byte("refused\n")) == nil {
+		t.Error("it has recovered in a folder that takes no writes")
+	}
+	fixture.Check(os.RemoveAll(filepath.Join(dir, ".probe")))
+	_ = log.Sync()
+	if log.write([]byte("kept\n")) != nil || log.file == writable || contents(dir) != "kept\n" {
+		t.Errorf("it has not recovered in a new file, or holds %.20q", contents(dir))
 	}
 }
 

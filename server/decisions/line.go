@@ -11,6 +11,9 @@ import (
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
 
+// format numbers the meaning of a line's fields. A field can be added without raising it.
+const format = 1
+
 // Decision logs the answer given at some time to an order, with the feature vector
 // that it was computed from, if any.
 func (l *Log) Decision(at time.Time, order *pb.FilterRequest, answer *pb.FilterResponse, features []float32) error {
@@ -61,7 +64,8 @@ var entries = sync.Pool{New: func() any { return new(entry) }}
 
 func begin(event string, at time.Time, model string, version int32, orderID string) *entry {
 	e := entries.Get().(*entry)
-	e.bytes = appendText(append(e.bytes[:0], `{"event":`...), event)
+	e.bytes = strconv.AppendInt(append(e.bytes[:0], `{"format":`...), format, 10)
+	e.text("event", event)
 	e.time("time", at)
 	e.text("order_id", orderID)
 	e.text("model", model)

@@ -5,11 +5,10 @@
 // is "decision" or "outcome". A decision holds the order, the answer under the field
 // names of FilterResponse, and the models' inputs as "features", in which a missing
 // value is null. Numbers read back to the same bits. A crash or a full disk can
-// leave a last line with no newline: its answer was never approved.
+// end a file with a line that has no newline: its answer was never approved.
 package decisions
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,16 +17,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	prefix, suffix = "decisions-", ".jsonl"
 	probeBytes     = 64 << 10
+	// patience is how long a Sync may take before the disk counts as hung.
+	patience = 10 * time.Second
 
 	// SyncEvery is how often the owner of a log should call Sync.
 	SyncEvery = 500 * time.Millisecond
 )
+
+var errHung = errors.New("the disk does not answer")
 
 // Options configure a Log.
 type Options struct {
@@ -44,13 +48,13 @@ type Options struct {
 // It is safe for concurrent use, but Sync and Close are for one goroutine.
 type Log struct {
 	opts   Options
-	synced int64 // bytes of file
+	synced int64                     // bytes of file
+	due    atomic.Pointer[time.Time] // by when the Sync under way should end, if there is one
+	broken atomic.Pointer[error]     // why nothing can be written until there is a new file
 
-	mu     sync.Mutex
-	file   *os.File
-	size   int64 // of the whole lines in file
-	broken error // why nothing can be written until there is a new file
-	proven bool  // the last write succeeded
+	mu   sync.Mutex
+	file *os.File
+	size int64 // bytes written to file
 }
 
 // Open starts a new file in the folder.
@@ -60,65 +64,92 @@ func Open(opts Options) (*Log, error) {
 	if err := l.rotate(); err != nil {
 		return nil, fmt.Errorf("opening the decision log: %w", err)
 	}
+	l.breakOn(l.probe())
 	return l, nil
 }
 
-// write appends a line. If only a part is written, the next line overwrites it.
+// Err returns why no line can be written now, or nil. It never waits for the disk.
+func (l *Log) Err() error {
+	if err := l.broken.Load(); err != nil {
+		return *err
+	}
+	if due := l.due.Load(); due != nil && time.Until(*due) < 0 {
+		return errHung
+	}
+	return nil
+}
+
+func (l *Log) breakOn(err error) {
+	if err != nil {
+		l.broken.Store(new(err))
+	}
+}
+
 func (l *Log) write(line []byte) error {
+	if err := l.Err(); err != nil {
+		return err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.broken != nil {
-		return l.broken
+	if err := l.broken.Load(); err != nil { // the write before may have left part of a line
+		return *err
 	}
-	_, err := l.file.WriteAt(line, l.size)
-	if l.proven = err == nil; l.proven {
-		l.size += int64(len(line))
-	}
+	n, err := l.file.Write(line)
+	l.size += int64(n)
+	l.breakOn(err)
 	return err
 }
 
-// probe returns why a line could not be written now, or nil. Until a write succeeds it
-// tries some spaces, since a server that is not ready gets no orders to try.
+// probe tries whether the folder has room, since a server that is not ready gets no orders to try.
 func (l *Log) probe() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.proven || l.broken != nil {
-		return l.broken
-	}
-	_, err := l.file.WriteAt(bytes.Repeat([]byte{' '}, probeBytes), l.size)
-	err = errors.Join(err, l.file.Truncate(l.size))
-	l.proven = err == nil
-	return err
+	name := filepath.Join(l.opts.Dir, ".probe")
+	defer os.Remove(name)
+	return os.WriteFile(name, make([]byte, probeBytes), 0o600)
 }
 
 // Sync puts what has been written on disk, without holding up writers, and starts
-// a new file if this one is full. If the file cannot be synced or has been removed,
-// writes fail until a new one has been made. It fails for as long as writes would.
+// a new file if this one is full. Once a file cannot be written or synced, or is no
+// longer under its name, writes fail until Sync has made a new one.
 func (l *Log) Sync() error {
+	l.due.Store(new(time.Now().Add(patience)))
+	defer l.due.Store(nil)
 	l.mu.Lock()
-	size, err := l.size, l.broken
+	size := l.size
 	l.mu.Unlock()
-	if err == nil && size > l.synced {
-		err, l.synced = l.file.Sync(), size
+	if size > l.synced {
+		l.breakOn(l.file.Sync())
+		l.synced = size
 	}
-	if err == nil {
-		_, err = os.Stat(l.file.Name())
+	l.breakOn(l.checkName())
+	if err := l.broken.Load(); err != nil {
+		return errors.Join(*err, l.rotate())
 	}
-	if err == nil && size < l.opts.FileSize {
-		return l.probe()
+	if size >= l.opts.FileSize {
+		return l.rotate()
 	}
-	l.mu.Lock()
-	l.broken = err
-	l.mu.Unlock()
-	return errors.Join(err, l.rotate())
+	return nil
+}
+
+func (l *Log) checkName() error {
+	open, openErr := l.file.Stat()
+	named, namedErr := os.Stat(l.file.Name())
+	if err := cmp.Or(openErr, namedErr); err != nil || os.SameFile(open, named) {
+		return err
+	}
+	return fmt.Errorf("%s has been replaced", l.file.Name())
 }
 
 func (l *Log) rotate() error {
-	if err := os.MkdirAll(l.opts.Dir, 0o700); err != nil {
+	err := os.MkdirAll(l.opts.Dir, 0o700)
+	if err == nil && l.broken.Load() != nil {
+		err = l.probe()
+	}
+	if err != nil {
 		return err
 	}
 	name := prefix + time.Now().UTC().Format("20060102T150405.000000000Z") + suffix
-	file, err := os.OpenFile(filepath.Join(l.opts.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	// Appending leaves no hole in a file that someone else has truncated.
+	file, err := os.OpenFile(filepath.Join(l.opts.Dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -130,15 +161,16 @@ func (l *Log) rotate() error {
 }
 
 // replace makes file the one to write to, and finishes the one before it.
-func (l *Log) replace(file *os.File, broken error) error {
+func (l *Log) replace(file *os.File, broken *error) error {
 	l.mu.Lock()
 	old, size := l.file, l.size
-	l.file, l.size, l.synced, l.broken = file, 0, 0, broken
+	l.file, l.size, l.synced = file, 0, 0
+	l.broken.Store(broken)
 	l.mu.Unlock()
 	if old == nil {
 		return nil
 	}
-	err := errors.Join(old.Truncate(size), old.Sync(), old.Close())
+	err := errors.Join(old.Sync(), old.Close())
 	if size == 0 {
 		_ = os.Remove(old.Name())
 	}
@@ -165,7 +197,7 @@ func (l *Log) prune() error {
 }
 
 // Close syncs the log. Later writes fail.
-func (l *Log) Close() error { return l.replace(nil, os.ErrClosed) }
+func (l *Log) Close() error { return l.replace(nil, &os.ErrClosed) }
 
 // Files returns the paths of the log files in a folder, oldest first.
 func Files(dir string) ([]string, error) {

@@ -44,6 +44,7 @@ type Difference struct {
 
 // A line is the part of an entry that Replay reads.
 type line struct {
+	Format             int       `json:"format"`
 	OrderID            string    `json:"order_id"`
 	Model              string    `json:"model"`
 	Version            int32     `json:"version"`
@@ -84,7 +85,9 @@ func Replay(ctx context.Context, st *store.Store, log io.Reader, report func(Dif
 			return tally, fmt.Errorf("line %d: %w", number, err)
 		}
 		var l line
-		if err = json.Unmarshal(text, &l); err == nil && len(l.Features) == 0 {
+		if err = json.Unmarshal(text, &l); l.Format > format {
+			return tally, fmt.Errorf("line %d has format %d, and this release reads up to %d", number, l.Format, format)
+		} else if err == nil && len(l.Features) == 0 {
 			tally.Skipped++
 			continue
 		} else if err == nil {
