@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -42,9 +43,14 @@ _OPTIONS = {
     "grpc.max_reconnect_backoff_ms": 1000,
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 5000,
+    "grpc.http2.ping_timeout_ms": 5000,  # which some releases of grpcio apply instead
     "grpc.keepalive_permit_without_calls": True,
     "grpc.http2.max_pings_without_data": 0,
 }
+
+# Between calls, older releases of grpcio move a reconnection on only this often: by default, every 5 seconds. There is
+# no option for it but this, which is read when the process makes its first channel.
+os.environ.setdefault("GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS", "100")
 
 
 class Connection:
@@ -84,9 +90,9 @@ class Connection:
                     return decision
         return ask()
 
-    def open(self, requests: Iterator[Message], response: type[Message]) -> Any:  # noqa: ANN401 - gRPC has no types
-        """Starts a streaming call, which is an iterator of responses with a `cancel` method."""
-        method = self._answering().stream_stream(_PATHS[response.__name__], _serialize, response.FromString)
+    def open(self, requests: Iterator[Message], response: type[Message], by: float = inf) -> Any:  # noqa: ANN401 - gRPC has no types
+        """Starts a streaming call by a `monotonic` time. It is an iterator of responses with a `cancel` method."""
+        method = self._answering(by).stream_stream(_PATHS[response.__name__], _serialize, response.FromString)
         return method(requests, metadata=self._metadata)
 
     def close(self) -> None:
@@ -105,14 +111,15 @@ class Connection:
         first = next(self._turns) % len(self._channels)
         return self._channels[first:] + self._channels[:first]
 
-    def _answering(self) -> grpc.Channel:
+    def _answering(self, by: float = inf) -> grpc.Channel:
         """Finds a channel beforehand, for a call that may not be safe to make twice. One that is ready comes first."""
         if len(self._channels) == 1:
             return self._channels[0]
         unready = []
         for channel in self._in_turn():
             with suppress(grpc.RpcError):
-                if channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_PROBE_TIMEOUT) == _SERVING:
+                timeout = min(_PROBE_TIMEOUT, by - monotonic())
+                if channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=timeout) == _SERVING:
                     return channel
                 unready.append(channel)
         return (unready or self._channels)[0]

@@ -72,8 +72,12 @@ class Stream:
         self.close()
 
     def _ask(self, order: FilterRequest, deadline: float) -> FilterResponse:
-        with self._lock:
+        if not self._lock.acquire(timeout=max(0, deadline - monotonic())):
+            raise DeadlineError("the stream was busy with other orders")
+        try:
             return self._connection.failing_over(lambda: self._exchange(order, deadline))
+        finally:
+            self._lock.release()
 
     def _exchange(self, order: FilterRequest, deadline: float) -> FilterResponse:
         """Sends an order with its unsent bars."""
@@ -85,7 +89,7 @@ class Stream:
             if (window.sent or 0) < 0:  # the server's copy would have a hole, which a longer lookback would read
                 self._hang_up()
             write(request.order.bars, take(window.bars, slice(window.sent, None)))
-            self._call = self._call or _Call(self._connection)
+            self._call = self._call or _Call(self._connection, deadline)
             reply = self._call.exchange(request, deadline)
             if reply.HasField("error"):
                 raise from_code(reply.error.code, reply.error.message)
@@ -136,10 +140,10 @@ def _types(table: Table) -> dict[str, str]:
 class _Call:
     """A FilterStream call. A thread reads it until it ends, since gRPC cannot wait for one reply with a timeout."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, deadline: float) -> None:
         self._requests: SimpleQueue[FilterStreamRequest | None] = SimpleQueue()
         self._replies: SimpleQueue[FilterStreamResponse | MetagateError] = SimpleQueue()
-        self._call = connection.open(iter(self._requests.get, None), FilterStreamResponse)
+        self._call = connection.open(iter(self._requests.get, None), FilterStreamResponse, deadline)
         threading.Thread(target=self._read, name="metagate-stream", daemon=True).start()
 
     def exchange(self, request: FilterStreamRequest, deadline: float) -> FilterStreamResponse:
