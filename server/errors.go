@@ -35,6 +35,7 @@ var errorCodes = []struct {
 	{access.ErrForbidden, codes.PermissionDenied},
 	{train.ErrNoRoom, codes.ResourceExhausted},
 	{train.ErrStopped, codes.Unavailable},
+	{errUnlogged, codes.Unavailable},
 	{context.Canceled, codes.Canceled},
 	{context.DeadlineExceeded, codes.DeadlineExceeded},
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"sync"
 	"time"
@@ -39,7 +40,9 @@ func (s *service) Filter(ctx context.Context, order *pb.FilterRequest) (*pb.Filt
 	if order.GetIntent() == pb.Intent_INTENT_REDUCE {
 		return s.pass(order), nil
 	}
-	if err := s.orders.enter(); err != nil {
+	if err := s.orders.enter(); err != nil && s.unlogged() {
+		return nil, errUnlogged // the lane is full of orders that wait for a hung disk
+	} else if err != nil {
 		return nil, err
 	}
 	defer s.orders.leave()
@@ -95,7 +98,10 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 	answer := s.veto(order, now)
 	if answer == nil {
 		v, err := s.models.Get(ctx, order.GetModel(), order.GetVersion())
-		if err != nil {
+		if errors.Is(err, store.ErrNotFound) && s.models.Requires(order.GetModel(), order.GetVersion()) {
+			// That is this server's fault, such as a wrong store, and clients should try another.
+			return nil, status.Errorf(codes.Unavailable, "the server lacks a model that it requires: %v", err)
+		} else if err != nil {
 			return nil, err
 		}
 		// A load takes time, in which bars age and a halt may come.
@@ -163,7 +169,7 @@ func symbolOf(order *pb.FilterRequest) string {
 func (s *service) notLogged(err error) {
 	s.metrics.notLogged.Inc()
 	if now := time.Now().Unix(); s.lastNotLogged.Swap(now) != now {
-		s.log.Error("the decision log cannot be written", zap.Error(err))
+		s.log.Error(errUnlogged.Error(), zap.Error(err))
 	}
 }
 

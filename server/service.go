@@ -49,7 +49,7 @@ type service struct {
 	lastNotLogged    atomic.Int64 // in Unix seconds
 
 	reloadFails atomic.Bool
-	logFails    atomic.Bool
+	storeBroken atomic.Bool // it is known to hold what this server cannot follow
 	stopping    atomic.Bool
 	draining    chan struct{} // closed to end the streams that would never end
 	chores      sync.WaitGroup
@@ -102,18 +102,10 @@ func newService(st *store.Store, opts Options, guard *access.Guard, transport ..
 func (s *service) startChores(ctx context.Context) {
 	period := s.opts.timing.period
 	s.publishHealth()
-	s.every(ctx, period, "reading the store", func() error {
-		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-		defer cancel()
-		return s.store.Sync(ctx)
-	})
-	s.every(ctx, period, "storing halts", func() error {
-		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-		defer cancel()
-		return s.halts.flush(ctx)
-	})
+	s.every(ctx, period, "reading the store", func() error { return s.syncStore(ctx) })
+	s.every(ctx, period, "storing halts", func() error { return s.halts.flush(ctx) })
 	s.every(ctx, period, "loading the required models", func() error {
-		s.models.RefreshAll(ctx)
+		s.models.RefreshAll()
 		s.publishHealth()
 		return s.models.Ready()
 	})
@@ -121,9 +113,13 @@ func (s *service) startChores(ctx context.Context) {
 		s.publishHealth()
 		return nil
 	})
-	s.every(ctx, period, "reloading tokens and certificates", noting(&s.reloadFails, s.guard.Reload))
+	s.every(ctx, period, "reloading tokens and certificates", func() error {
+		err := s.guard.Reload()
+		s.reloadFails.Store(err != nil)
+		return err
+	})
 	if s.decisions != nil {
-		s.every(ctx, decisions.SyncEvery, "syncing the decision log", noting(&s.logFails, s.decisions.Sync))
+		s.every(ctx, decisions.SyncEvery, "syncing the decision log", s.decisions.Sync)
 	}
 	s.chores.Go(func() { s.scoreShadows(ctx) })
 }
@@ -151,43 +147,6 @@ func (s *service) every(ctx context.Context, period time.Duration, name string, 
 			}
 		}
 	})
-}
-
-// noting returns a chore that keeps fails up to date.
-func noting(fails *atomic.Bool, chore func() error) func() error {
-	return func() error {
-		err := chore()
-		fails.Store(err != nil)
-		return err
-	}
-}
-
-func (s *service) stale(now time.Time) bool {
-	return now.Sub(s.store.Synced()) > s.opts.timing.stale
-}
-
-// ready returns why the service should not be sent orders, or nil.
-func (s *service) ready() error {
-	switch {
-	case s.stopping.Load():
-		return train.ErrStopped
-	case s.stale(time.Now()):
-		return errors.New("the store has not been read for a minute")
-	case s.logFails.Load():
-		return errors.New("the decision log cannot be written")
-	}
-	return s.models.Ready()
-}
-
-// publishHealth brings the gRPC health service up to date.
-func (s *service) publishHealth() {
-	state := healthpb.HealthCheckResponse_SERVING
-	if s.ready() != nil {
-		state = healthpb.HealthCheckResponse_NOT_SERVING
-	}
-	for _, name := range []string{"", pb.ModelService_ServiceDesc.ServiceName, pb.RegistryService_ServiceDesc.ServiceName} {
-		s.health.SetServingStatus(name, state)
-	}
 }
 
 // lastWords is how long the callers of cancelled jobs have to hear of it, before their connections close.

@@ -62,6 +62,9 @@ On SIGTERM or Ctrl-C, calls and training jobs get time to finish.`,
 			return err
 		}
 		defer st.Close()
+		if st.Snapshot().Seq() == 0 {
+			opts.Log.Warn("the store is empty; if it should hold models, check --store")
+		}
 		s, err := server.Listen(st, opts)
 		if errors.Is(err, server.ErrExposed) {
 			return fmt.Errorf("%w: give --tls-cert and --tls-key with --tokens or --client-ca, or say --insecure", err)

@@ -25,15 +25,11 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/metagate/metagate/engine"
-	"github.com/metagate/metagate/server/catalog"
 	"github.com/metagate/metagate/store"
 )
 
-const (
-	loadsAtOnce = 4
-	loadTimeout = time.Minute
-	retryAfter  = 2 * time.Second // of a version that failed to load
-)
+// loadWait is how long RefreshAll waits for one route before it goes on to the next.
+const loadWait = time.Second
 
 // A Version is a loaded version. It stays usable after it is unloaded.
 type Version struct {
@@ -59,11 +55,6 @@ type model struct {
 
 type route struct{ model, ref string }
 
-type failure struct {
-	err  error
-	time time.Time
-}
-
 // A Cache is safe for concurrent use. Calls on a loaded route take no lock.
 type Cache struct {
 	ctx      context.Context // bounds the loads, which outlive the calls that start them
@@ -72,12 +63,12 @@ type Cache struct {
 	budget   int64
 	required []route
 
-	models     sync.Map     // of *model, by name
-	clock      atomic.Int64 // advances with each change of route, and each RefreshAll
-	firstCalls singleflight.Group
-	loading    chan struct{}
-	failures   sync.Map // of failure, by file
-	unloaded   Stats    // of calls about models that are not loaded
+	models   sync.Map     // of *model, by name
+	clock    atomic.Int64 // advances with each change of route, and each RefreshAll
+	updates  singleflight.Group
+	loading  chan struct{}
+	failures sync.Map // of failure, by file
+	unloaded Stats    // of calls about models that are not loaded
 
 	mu    sync.Mutex // held to change routes
 	bytes atomic.Int64
@@ -118,6 +109,9 @@ func (m *model) versions() map[string]target {
 	return *m.routes.Load()
 }
 
+func (c *Cache) target(r route) target { return c.model(r.model).versions()[r.ref] }
+func (c *Cache) holds(r route) bool    { return c.target(r).Version != nil }
+
 // all yields the loaded models, by name.
 func (c *Cache) all(yield func(string, *model) bool) {
 	c.models.Range(func(name, m any) bool { return yield(name.(string), m.(*model)) })
@@ -142,7 +136,7 @@ func (c *Cache) answers(r route, t target) bool {
 // production. If ctx ends during a load, the load goes on for the next call.
 func (c *Cache) Get(ctx context.Context, name, ref string) (*Version, error) {
 	r := newRoute(name, ref)
-	if t := c.model(name).versions()[r.ref]; c.answers(r, t) {
+	if t := c.target(r); c.answers(r, t) {
 		if now := c.clock.Load(); t.used.Load() != now {
 			t.used.Store(now)
 		}
@@ -152,51 +146,16 @@ func (c *Cache) Get(ctx context.Context, name, ref string) (*Version, error) {
 		return nil, err
 	}
 	select {
-	case got := <-c.firstCalls.DoChan(name+"@"+r.ref, func() (any, error) { return c.update(c.ctx, r, nil) }):
+	case got := <-c.startUpdate(r):
 		return got.Val.(*Version), got.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// Load reads and checks a version, without routing any call to it.
-func (c *Cache) Load(ctx context.Context, stored *store.Version) (_ *Version, err error) {
-	select {
-	case c.loading <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
-	defer func() {
-		cancel()
-		<-c.loading
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("loading version %d of model %q panicked: %v", stored.Number, stored.Model, cause)
-		}
-	}()
-	m, err := catalog.Load(ctx, c.store, stored)
-	if err != nil {
-		return nil, err
-	}
-	return &Version{Model: m, Number: int32(stored.Number), stored: stored, drift: newDrift(m.Inputs())}, nil
-}
-
-// obtain returns a version from memory if it can: one that is routed, or ready.
-func (c *Cache) obtain(ctx context.Context, want *store.Version, ready *Version) (*Version, error) {
-	for _, t := range append(slices.Collect(maps.Values(c.model(want.Model).versions())), target{Version: ready}) {
-		if t.Version != nil && t.stored.File == want.File {
-			return t.Version, nil
-		}
-	}
-	if f, ok := c.failures.Load(want.File); ok {
-		return nil, f.(failure).err
-	}
-	v, err := c.Load(ctx, want)
-	if err != nil && ctx.Err() == nil {
-		c.failures.Store(want.File, failure{err, time.Now()})
-		c.log.Error("a version cannot be loaded", zap.String("model", want.Model), zap.Uint64("version", want.Number), zap.Error(err))
-	}
-	return v, err
+// startUpdate updates r in the background, unless that is under way.
+func (c *Cache) startUpdate(r route) <-chan singleflight.Result {
+	return c.updates.DoChan(r.model+"@"+r.ref, func() (any, error) { return c.update(c.ctx, r, nil) })
 }
 
 // update points r at what the store says, or removes it if the store has no such route.
@@ -215,7 +174,10 @@ func (c *Cache) update(ctx context.Context, r route, ready *Version) (*Version, 
 				continue
 			}
 		}
-		if c.swap(r, want, v) {
+		if old := c.target(r).Version; c.swap(r, want, v) {
+			if old != nil && v != nil && old != v {
+				c.log.Info("swapped", zap.String("model", r.model), zap.String("alias", r.ref), zap.Int32("version", v.Number))
+			}
 			return v, gone
 		}
 	}
@@ -243,7 +205,7 @@ func (c *Cache) swap(r route, want *store.Version, v *Version) bool {
 func (c *Cache) dropIfSilent(r route) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.answers(r, c.model(r.model).versions()[r.ref]) {
+	if !c.answers(r, c.target(r)) {
 		c.set(r, target{})
 	}
 }
@@ -268,43 +230,54 @@ func (c *Cache) set(r route, t target) {
 	c.models.Store(r.model, m)
 }
 
+// lagging returns those of a model's routes that are behind the store's snapshot.
+func (c *Cache) lagging(name string) (routes []route) {
+	for ref, t := range c.model(name).versions() {
+		if r := (route{name, ref}); !c.current(r, t) || !c.answers(r, t) {
+			routes = append(routes, r)
+		}
+	}
+	return routes
+}
+
 // Refresh brings a model's routes up to the store's snapshot. It uses ready, which
 // may be nil, rather than load that version again.
 func (c *Cache) Refresh(ctx context.Context, name string, ready *Version) {
-	for ref, old := range c.model(name).versions() {
-		if r := (route{name, ref}); !c.current(r, old) || !c.answers(r, old) {
-			if v, err := c.update(ctx, r, ready); err == nil && v != old.Version {
-				c.log.Info("swapped", zap.String("model", name), zap.String("alias", ref), zap.Int32("version", v.Number))
-			}
-		}
+	for _, r := range c.lagging(name) {
+		_, _ = c.update(ctx, r, ready) // obtain logs a failure
 	}
 }
 
 // RefreshAll refreshes every model, loads the required ones and ages the drift
-// counts. Call it about once a second, from one goroutine.
-func (c *Cache) RefreshAll(ctx context.Context) {
+// counts. It loads one version at a time, to spare the orders, but leaves a slow one
+// to go on in the background. Call it about once a second, from one goroutine.
+func (c *Cache) RefreshAll() {
 	c.clock.Add(1)
-	c.failures.Range(func(file, f any) bool {
-		if time.Since(f.(failure).time) > retryAfter {
-			c.failures.Delete(file)
-		}
-		return true
-	})
-	for _, r := range c.required {
-		_, _ = c.Get(ctx, r.model, r.ref) // Ready tells of a failure
-	}
+	c.forgetOldFailures()
+	routes := slices.DeleteFunc(slices.Clone(c.required), c.holds)
 	for name, m := range c.all {
-		c.Refresh(ctx, name, nil)
+		routes = append(routes, c.lagging(name)...)
 		if v := m.versions()[store.Production]; v.Version != nil {
 			v.drift.age()
 		}
 	}
+	for _, r := range routes {
+		select {
+		case <-c.startUpdate(r):
+		case <-time.After(loadWait):
+		}
+	}
+}
+
+// Requires reports whether a model's alias or number, by default production, is a required route.
+func (c *Cache) Requires(name, ref string) bool {
+	return slices.Contains(c.required, newRoute(name, ref))
 }
 
 // Ready returns an error that names a required route that does not answer, if any.
 func (c *Cache) Ready() error {
 	for _, r := range c.required {
-		if c.model(r.model).versions()[r.ref].Version == nil {
+		if !c.holds(r) {
 			return fmt.Errorf("the required model %s@%s is not loaded", r.model, r.ref)
 		}
 	}

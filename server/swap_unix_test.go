@@ -1,0 +1,33 @@
+//go:build unix
+
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/metagate/metagate/server/internal/fixture"
+	"github.com/metagate/metagate/store"
+)
+
+func TestALoadThatHangsDelaysNoOtherSwapNorTheStop(t *testing.T) {
+	t.Parallel()
+	st := fixture.NewStore(t, "hangs", "m")
+	r := start(t, st, Options{})
+	r.wantVersion("hangs", 1)
+	r.wantVersion("m", 1)
+	pipe := filepath.Join(st.Dir, "files", must(st.Snapshot().Model("hangs").Version(2)).File)
+	fixture.Check(os.Remove(pipe))
+	fixture.Check(unix.Mkfifo(pipe, 0o600))
+	st.Change(store.Promote("hangs", store.Production, 2))
+	writer := must(os.OpenFile(pipe, os.O_WRONLY, 0)) // which returns once the server is reading
+	defer writer.Close()
+
+	st.Change(store.Promote("m", store.Production, 2))
+	fixture.Eventually(t, "version 2 answered", func() bool { return must(r.ask("m")).GetVersion() == 2 })
+	r.wantVersion("hangs", 1)
+	fixture.Check(r.stop())
+}
