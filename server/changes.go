@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 	"github.com/metagate/metagate/server/internal/loaded"
@@ -61,7 +62,10 @@ func (s *service) Promote(ctx context.Context, req *pb.PromoteRequest) (*pb.Prom
 func (s *service) Rollback(ctx context.Context, req *pb.RollbackRequest) (*pb.RollbackResponse, error) {
 	name := cmp.Or(req.GetAlias(), store.Production)
 	m, err := s.commit(ctx, req.GetModel(), func(m store.Model) (_ store.Change, target *store.Version, err error) {
-		if alias, _ := m.Alias(name); len(alias.Earlier) > 0 {
+		alias, exists := m.Alias(name)
+		if from := req.GetFromVersion(); exists && from != 0 && int64(from) != int64(alias.Version) {
+			err = fmt.Errorf("%w: alias %q of model %q names version %d, not %d", store.ErrConflict, name, m.Name(), alias.Version, from)
+		} else if len(alias.Earlier) > 0 {
 			target, err = m.Version(alias.Earlier[len(alias.Earlier)-1])
 		}
 		return store.Rollback(m.Name(), name), target, err

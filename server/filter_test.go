@@ -68,9 +68,12 @@ func TestAnUnloggedOrderIsNotApprovedUnlessItReduces(t *testing.T) {
 	}
 	r.wantReason("m", passed, reducing)
 	r.awaitMetric("ready", 0)
+	fixture.Check(r.service.orders.take(r.service.orders.limit)) // as orders would that wait for the disk
+	wantError(t, errorOf(r.ask("m")), codes.Unavailable, "decision log")
+	r.service.orders.give(r.service.orders.limit)
 	must(r.Halt(t.Context(), &pb.HaltRequest{Model: "m", Symbols: []string{"A"}}))
 	r.wantReason("m", halted, symbol("A"))
-	must(r.Resume(t.Context(), &pb.ResumeRequest{Model: "m"}))
+	must(r.Resume(t.Context(), &pb.ResumeRequest{Model: "m", All: true}))
 	mend()
 	r.awaitMetric("ready", 1)
 	fixture.Eventually(t, "the log mended", func() bool { return must(r.ask("m")).GetApproved() })

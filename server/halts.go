@@ -156,6 +156,13 @@ func (s *service) briefly(ctx context.Context, work func(context.Context) error)
 
 // Resume implements RegistryService. Unlike a halt, it takes effect only once it is stored.
 func (s *service) Resume(ctx context.Context, req *pb.ResumeRequest) (*pb.ResumeResponse, error) {
+	change := store.ResumeTrading(req.GetModel(), shortReason(req.GetReason()), req.GetSymbols()...)
+	if req.GetAll() {
+		if len(req.GetSymbols()) > 0 {
+			return nil, invalid("give symbols or all, not both")
+		}
+		change = store.ResumeAll(req.GetModel(), shortReason(req.GetReason()))
+	}
 	if err := s.halts.flush(ctx); err != nil {
 		return nil, err
 	}
@@ -163,7 +170,7 @@ func (s *service) Resume(ctx context.Context, req *pb.ResumeRequest) (*pb.Resume
 	m, err := s.commit(ctx, req.GetModel(), func(m store.Model) (store.Change, *store.Version, error) {
 		before = m.Halts()
 		live, _ := m.Resolve(store.Production) // which must load, since no earlier version answers after a resume
-		return store.ResumeTrading(m.Name(), shortReason(req.GetReason()), req.GetSymbols()...), live, nil
+		return change, live, nil
 	})
 	if err != nil {
 		return nil, err

@@ -78,9 +78,9 @@ func (s *service) ListModels(ctx context.Context, req *pb.ListModelsRequest) (*p
 }
 
 func (s *service) describeModel(m store.Model) (*pb.Model, error) {
-	model := &pb.Model{Name: m.Name(), Versions: int32(len(m.Versions()))}
+	model := &pb.Model{Name: m.Name(), VersionCount: int32(len(m.Versions()))}
 	model.Halted, model.HaltedSymbols = s.halts.of(m.Name())
-	if model.Versions == 0 {
+	if model.VersionCount == 0 {
 		return model, nil
 	}
 	for _, a := range append(slices.Clip(m.Aliases()), store.Alias{Name: store.Latest}) {

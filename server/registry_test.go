@@ -19,7 +19,8 @@ func TestAliasesMoveAndTheHistoryTellsOfIt(t *testing.T) {
 	}
 	r.wantVersion("m", 2)
 	wantError(t, errorOf(r.DeleteVersion(ctx, &pb.DeleteVersionRequest{Model: "m", Version: 2})), codes.FailedPrecondition, "")
-	must(r.Rollback(ctx, &pb.RollbackRequest{Model: "m"}))
+	wantError(t, errorOf(r.Rollback(ctx, &pb.RollbackRequest{Model: "m", FromVersion: 1})), codes.FailedPrecondition, "version 2, not 1")
+	must(r.Rollback(ctx, &pb.RollbackRequest{Model: "m", FromVersion: 2}))
 	r.wantVersion("m", 1)
 	if must(r.Unpin(ctx, &pb.UnpinRequest{Model: "m"})).GetAlias().GetPinned() {
 		t.Error("still pinned")
@@ -55,7 +56,7 @@ func TestListingsPageAndPruneSparesAliases(t *testing.T) {
 
 	models := must(r.ListModels(ctx, &pb.ListModelsRequest{PageSize: 1}))
 	rest := must(r.ListModels(ctx, &pb.ListModelsRequest{PageToken: models.GetNextPageToken()}))
-	if a := models.GetModels()[0]; a.GetVersions() != 3 || len(a.GetAliases()) != 2 || len(rest.GetModels()) != 1 ||
+	if a := models.GetModels()[0]; a.GetVersionCount() != 3 || len(a.GetAliases()) != 2 || len(rest.GetModels()) != 1 ||
 		rest.GetNextPageToken() != "" {
 		t.Error(models, rest)
 	}

@@ -81,10 +81,23 @@ func HaltTrading(model, reason string, symbols ...string) Change {
 	return change(model, Event{Kind: Halted, Reason: reason, Symbols: slices.Clone(symbols)})
 }
 
-// ResumeTrading lifts the halts of the given symbols, or with none every halt of the model. Resuming only some
-// symbols of a model that is halted as a whole is a conflict.
+// ResumeTrading lifts the halts of the given symbols or, with none, the halt of the whole model, which leaves those
+// of its symbols in force. Resuming symbols of a model that is halted as a whole is a conflict.
 func ResumeTrading(model, reason string, symbols ...string) Change {
 	return change(model, Event{Kind: Resumed, Reason: reason, Symbols: slices.Clone(symbols)})
+}
+
+// ResumeAll lifts every halt of a model.
+func ResumeAll(model, reason string) Change {
+	return Change{model: model, events: func(m Model) ([]Event, error) {
+		byName := Event{Kind: Resumed, Reason: reason}
+		for _, halt := range m.Halts() {
+			if halt.Symbol != "" {
+				byName.Symbols = append(byName.Symbols, halt.Symbol)
+			}
+		}
+		return []Event{{Kind: Resumed, Reason: reason}, byName}, nil
+	}}
 }
 
 func change(model string, ev Event) Change {

@@ -35,7 +35,8 @@ func TestChanges(t *testing.T) {
 		{"retention of more than there are", []Change{Retain("m", 9)}, "1 2 3 4", nil},
 		{"retention keeps something", []Change{Retain("m", 0)}, "1 2 3 4", ErrInvalid},
 		{"resume some symbols", []Change{HaltTrading("m", "", "B", "A", "B"), ResumeTrading("m", "", "A")}, "1 2 3 4 !B", nil},
-		{"resume all", []Change{HaltTrading("m", "", "A"), HaltTrading("m", ""), ResumeTrading("m", "")}, "1 2 3 4", nil},
+		{"resume the whole", []Change{HaltTrading("m", "", "A"), HaltTrading("m", ""), ResumeTrading("m", "")}, "1 2 3 4 !A", nil},
+		{"resume all", []Change{HaltTrading("m", "", "A"), HaltTrading("m", ""), ResumeAll("m", "")}, "1 2 3 4", nil},
 		{"a symbol cannot leave a whole halt", []Change{HaltTrading("m", ""), ResumeTrading("m", "", "A")}, "1 2 3 4 !", ErrConflict},
 		{"a misspelt halt is refused", []Change{HaltTrading("n", "")}, "1 2 3 4", ErrNotFound},
 		{"an empty symbol is refused", []Change{HaltTrading("m", "", "")}, "1 2 3 4", ErrInvalid},
@@ -86,7 +87,7 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 func TestChangesThatAlterNothingLeaveNoEntry(t *testing.T) {
 	s := inMemory(t)
 	check(release(t.Context(), s, "r"))
-	snap := apply(t, s, Move("m", Production, 1), Unpin("m", Production), Retain("m", 1), ResumeTrading("m", ""))
+	snap := apply(t, s, Move("m", Production, 1), Unpin("m", Production), Retain("m", 1), ResumeAll("m", ""))
 	wantEqual(t, "entries", snap.Seq(), 1)
 }
 

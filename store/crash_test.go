@@ -67,7 +67,7 @@ func TestFailureAndPowerLossAtEveryStep(t *testing.T) {
 		{"delete", small, []Change{Delete("m", 2)}, stock, "1 3 production=3* !X"},
 		{"retain", small, []Change{RemoveAlias("m", Production), Retain("m", 1)}, stock, "3 !X"},
 		{"halt", small, []Change{HaltTrading("m", "", "Y", "Z")}, stock, stock + " !Y !Z"},
-		{"resume", small, []Change{ResumeTrading("m", "")}, stock, "1 2 3 production=3*"},
+		{"resume", small, []Change{ResumeAll("m", "")}, stock, "1 2 3 production=3*"},
 	} {
 		t.Run(w.name, func(t *testing.T) { synctest.Test(t, w.failEachStep) })
 	}

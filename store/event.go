@@ -225,9 +225,7 @@ func (m Model) changeHalts(e *entry, ev Event) error {
 	if whole {
 		named[""] = true
 	}
-	halts := slices.DeleteFunc(slices.Clone(m.state.Halts), func(h Halt) bool {
-		return named[h.Symbol] || whole && ev.Kind == Resumed
-	})
+	halts := slices.DeleteFunc(slices.Clone(m.state.Halts), func(h Halt) bool { return named[h.Symbol] })
 	switch {
 	case ev.Kind == Halted:
 		for symbol := range named {
@@ -235,7 +233,7 @@ func (m Model) changeHalts(e *entry, ev Event) error {
 		}
 		slices.SortFunc(halts, func(a, b Halt) int { return cmp.Compare(a.Symbol, b.Symbol) })
 	case !whole && m.Halted("") != nil:
-		return fmt.Errorf("%w: model %q is halted as a whole, so resume it as a whole", ErrConflict, m.name)
+		return fmt.Errorf("%w: model %q is halted as a whole, so resume it as a whole first", ErrConflict, m.name)
 	case len(halts) == len(m.state.Halts):
 		return errNoEffect
 	default:

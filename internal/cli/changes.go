@@ -57,8 +57,9 @@ func (a *app) promote() *cobra.Command {
 func (a *app) rollback() *cobra.Command {
 	cmd := &cobra.Command{Use: "rollback --model NAME", Short: "Point an alias at the version that it named before, and pin it"}
 	a.modelFlag(cmd)
+	from := cmd.Flags().Int32("from", 0, "fail unless the alias names the version with this `number`, so that a retry goes no further back")
 	return a.aliasCommand(cmd, func(ctx context.Context, c pb.RegistryServiceClient, alias string) (aliasResponse, error) {
-		return c.Rollback(ctx, &pb.RollbackRequest{Model: a.model, Alias: alias})
+		return c.Rollback(ctx, &pb.RollbackRequest{Model: a.model, Alias: alias, FromVersion: *from})
 	})
 }
 
@@ -152,25 +153,31 @@ func (a *app) halt() *cobra.Command {
 }
 
 func (a *app) resume() *cobra.Command {
-	cmd := &cobra.Command{Use: "resume --model NAME", Short: "Lift a halt"}
+	cmd := &cobra.Command{Use: "resume --model NAME", Short: "Lift the halt of a whole model, or of some symbols"}
 	a.modelFlag(cmd)
-	symbols := cmd.Flags().StringSlice("symbol", nil, "resume only these `symbols`")
+	symbols := cmd.Flags().StringSlice("symbol", nil, "lift the halts of these `symbols`")
+	all := cmd.Flags().Bool("all", false, "lift every halt, of the model and of its symbols")
 	reason := cmd.Flags().String("reason", "", "`why`, for the history")
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		if cmd.Flags().Changed("symbol") && len(*symbols) == 0 { // an unset shell variable must not lift every halt
+		if cmd.Flags().Changed("symbol") && len(*symbols) == 0 { // an unset shell variable must not resume the whole model
 			return usageError("--symbol is empty")
 		}
-		r, err := c.Registry.Resume(ctx, &pb.ResumeRequest{Model: a.model, Symbols: *symbols, Reason: *reason})
+		r, err := c.Registry.Resume(ctx, &pb.ResumeRequest{Model: a.model, Symbols: *symbols, Reason: *reason, All: *all})
 		if err != nil {
 			return err
 		}
 		text, left := "Nothing was resumed.", scope(r.GetModel().GetHalted(), r.GetModel().GetHaltedSymbols())
-		if lifted := scope(r.GetResumed(), r.GetResumedSymbols()); lifted != "" {
-			text = fmt.Sprintf("Resumed %s for %s.", a.model, lifted)
+		if lifted := r.GetResumedSymbols(); r.GetResumed() {
+			text = fmt.Sprintf("Resumed %s.", a.model)
+		} else if len(lifted) > 0 {
+			text = fmt.Sprintf("Resumed %s for %s.", a.model, some(lifted))
 		}
 		err = a.print(result{r, modelSheet(r.GetModel()), line("%s Still halted: %s.", text, cmp.Or(left, "none"))})
 		if idle := without(*symbols, r.GetResumedSymbols()); err == nil && len(idle) > 0 {
 			return fmt.Errorf("%s had no halt of %q; check the spelling and case", a.model, idle)
+		}
+		if err == nil && len(*symbols) == 0 && !r.GetResumed() && left != "" {
+			return fmt.Errorf("%s is halted only by symbol; name them with --symbol, or say --all", a.model)
 		}
 		return err
 	})

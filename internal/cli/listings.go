@@ -67,7 +67,7 @@ func modelSheet(models ...*pb.Model) *sheet {
 			aliases[alias.GetName()] = alias
 		}
 		live := aliases[store.Production]
-		s.add(m.GetName(), m.GetVersions(), aliases[store.Latest].GetVersion(), only(live != nil, live.GetVersion()), live.GetVerdict(),
+		s.add(m.GetName(), m.GetVersionCount(), aliases[store.Latest].GetVersion(), only(live != nil, live.GetVersion()), live.GetVerdict(),
 			only(live != nil, live.GetPinned()), m.GetHalted(), strings.Join(m.GetHaltedSymbols(), " "))
 	}
 	return s

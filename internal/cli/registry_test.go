@@ -17,7 +17,8 @@ func TestTheLifeOfAModel(t *testing.T) {
 	if rows := d.rows("versions -m m", "version,verdict,aliases"); len(rows) != 4 || rows[0]["aliases"] != "production latest" {
 		t.Error(rows)
 	}
-	d.ok("rollback -m m", "production of m is version 3", "is pinned")
+	d.ok("rollback -m m --from 4", "production of m is version 3", "is pinned")
+	d.exits(exitFailure, "rollback -m m --from 4", "version 3, not 4")
 	d.ok("train bars.csv -m m"+quick, "Version 3 stays live")
 	d.ok("unpin -m m", "not pinned")
 	d.ok("promote -m m --version 1 --alias shadow", "shadow of m is version 1")
@@ -34,7 +35,7 @@ func TestTheLifeOfAModel(t *testing.T) {
 	if rows := d.rows("models", "model,versions,latest,production"); rows[0]["production"] != "3" || rows[0]["halted_symbols"] != "B" {
 		t.Error(rows)
 	}
-	d.ok("resume -m m", "Still halted: none")
+	d.ok("resume -m m --all", "Still halted: none")
 	d.ok("history -m m", "feed")
 
 	d.ok("copy -m m --to other", "Version 3 of m is version 1 in other.")
@@ -53,10 +54,12 @@ func TestResumeSaysWhatItLifted(t *testing.T) {
 	d.ok("halt -m m --symbol A,B,C")
 	d.exits(exitFailure, "resume -m m --symbol a", "Nothing was resumed. Still halted: A, B, C.", `no halt of ["a"]`)
 	d.exits(exitFailure, "resume -m m --symbol A,b", "Resumed m for A. Still halted: B, C.", `no halt of ["b"]`)
-	d.ok("resume -m m", "Resumed m for B, C. Still halted: none.")
-	d.ok("resume -m m", "Nothing was resumed.")
 	d.ok("halt -m m")
-	d.ok("resume -m m --reason calmer", "Resumed m for every symbol.")
+	d.ok("resume -m m --reason calmer", "Resumed m. Still halted: B, C.")
+	d.exits(exitFailure, "resume -m m", "Nothing was resumed.", "only by symbol")
+	d.exits(exitFailure, "resume -m m --all --symbol B", "not both")
+	d.ok("resume -m m --all", "Resumed m for B, C. Still halted: none.")
+	d.ok("resume -m m", "Nothing was resumed.")
 	d.ok("history -m m", "calmer")
 }
 

@@ -14,7 +14,7 @@ func WriteModels(w io.Writer, models *pb.ListModelsResponse) error {
 	t := newTable("Model", "Versions", "In production", "Its verdict", "Latest", "Its verdict", "Halted")
 	for _, m := range models.GetModels() {
 		folder := "./" + url.PathEscape(m.GetName()) + "/"
-		row := []cell{link(m.GetName(), folder), number(count(m.GetVersions()))}
+		row := []cell{link(m.GetName(), folder), number(count(m.GetVersionCount()))}
 		for _, alias := range []string{"production", "latest"} {
 			version, verdict := text(""), text("")
 			for _, a := range m.GetAliases() {

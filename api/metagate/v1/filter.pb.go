@@ -103,7 +103,8 @@ const (
 	Reason_REASON_BAR_NOT_CLOSED Reason = 9
 	// The model or the symbol is halted.
 	Reason_REASON_HALTED Reason = 10
-	// The server has not read its store for a minute, so it could miss a halt.
+	// The server has not read its store for a minute, or found its log damaged, so it
+	// could miss a halt.
 	Reason_REASON_REGISTRY_STALE Reason = 11
 	// The decision could not be written to the decision log.
 	Reason_REASON_NOT_LOGGED Reason = 12

@@ -93,7 +93,7 @@ type Model struct {
 	// The name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The number of stored versions.
-	Versions int32 `protobuf:"varint,2,opt,name=versions,proto3" json:"versions,omitempty"`
+	VersionCount int32 `protobuf:"varint,2,opt,name=version_count,json=versionCount,proto3" json:"version_count,omitempty"`
 	// Its aliases, `latest` included.
 	Aliases []*Alias `protobuf:"bytes,3,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	// Whether the whole model is halted.
@@ -141,9 +141,9 @@ func (x *Model) GetName() string {
 	return ""
 }
 
-func (x *Model) GetVersions() int32 {
+func (x *Model) GetVersionCount() int32 {
 	if x != nil {
-		return x.Versions
+		return x.VersionCount
 	}
 	return 0
 }
@@ -716,7 +716,10 @@ type RollbackRequest struct {
 	// The model's name.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// Default "production".
-	Alias         string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
+	Alias string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
+	// If set, the call fails with FAILED_PRECONDITION unless the alias names this
+	// version. Without it, a retry or a second caller goes a further step back.
+	FromVersion   int32 `protobuf:"varint,3,opt,name=from_version,json=fromVersion,proto3" json:"from_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -763,6 +766,13 @@ func (x *RollbackRequest) GetAlias() string {
 		return x.Alias
 	}
 	return ""
+}
+
+func (x *RollbackRequest) GetFromVersion() int32 {
+	if x != nil {
+		return x.FromVersion
+	}
+	return 0
 }
 
 // The alias was moved back.
@@ -1322,10 +1332,13 @@ type ResumeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The model's name.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	// The symbols to resume. Default: the model and all its symbols.
+	// The symbols to resume. Default: the model as a whole, which leaves the symbols
+	// that were halted by name as they are.
 	Symbols []string `protobuf:"bytes,2,rep,name=symbols,proto3" json:"symbols,omitempty"`
 	// Why, for the history.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// In place of `symbols`: lift every halt, of the model and of its symbols.
+	All           bool `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1379,6 +1392,13 @@ func (x *ResumeRequest) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *ResumeRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
 }
 
 // What was lifted. A symbol that had no halt is no error, so that a retry succeeds.
@@ -1925,10 +1945,10 @@ var File_metagate_v1_registry_service_proto protoreflect.FileDescriptor
 
 const file_metagate_v1_registry_service_proto_rawDesc = "" +
 	"\n" +
-	"\"metagate/v1/registry_service.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/report.proto\x1a\x16metagate/v1/spec.proto\x1a\x19metagate/v1/version.proto\"\xa4\x01\n" +
+	"\"metagate/v1/registry_service.proto\x12\vmetagate.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18metagate/v1/report.proto\x1a\x16metagate/v1/spec.proto\x1a\x19metagate/v1/version.proto\"\xad\x01\n" +
 	"\x05Model\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bversions\x18\x02 \x01(\x05R\bversions\x12,\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\rversion_count\x18\x02 \x01(\x05R\fversionCount\x12,\n" +
 	"\aaliases\x18\x03 \x03(\v2\x12.metagate.v1.AliasR\aaliases\x12\x16\n" +
 	"\x06halted\x18\x04 \x01(\bR\x06halted\x12%\n" +
 	"\x0ehalted_symbols\x18\x05 \x03(\tR\rhaltedSymbols\"}\n" +
@@ -1965,10 +1985,11 @@ const file_metagate_v1_registry_service_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05alias\x18\x03 \x01(\tR\x05alias\";\n" +
 	"\x0fPromoteResponse\x12(\n" +
-	"\x05alias\x18\x01 \x01(\v2\x12.metagate.v1.AliasR\x05alias\"=\n" +
+	"\x05alias\x18\x01 \x01(\v2\x12.metagate.v1.AliasR\x05alias\"`\n" +
 	"\x0fRollbackRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x14\n" +
-	"\x05alias\x18\x02 \x01(\tR\x05alias\"<\n" +
+	"\x05alias\x18\x02 \x01(\tR\x05alias\x12!\n" +
+	"\ffrom_version\x18\x03 \x01(\x05R\vfromVersion\"<\n" +
 	"\x10RollbackResponse\x12(\n" +
 	"\x05alias\x18\x01 \x01(\v2\x12.metagate.v1.AliasR\x05alias\":\n" +
 	"\fUnpinRequest\x12\x14\n" +
@@ -1996,11 +2017,12 @@ const file_metagate_v1_registry_service_proto_rawDesc = "" +
 	"\fHaltResponse\x12\x18\n" +
 	"\adurable\x18\x01 \x01(\bR\adurable\x12\x1f\n" +
 	"\vstore_error\x18\x02 \x01(\tR\n" +
-	"storeError\"W\n" +
+	"storeError\"i\n" +
 	"\rResumeRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x18\n" +
 	"\asymbols\x18\x02 \x03(\tR\asymbols\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"}\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x10\n" +
+	"\x03all\x18\x04 \x01(\bR\x03all\"}\n" +
 	"\x0eResumeResponse\x12(\n" +
 	"\x05model\x18\x01 \x01(\v2\x12.metagate.v1.ModelR\x05model\x12\x18\n" +
 	"\aresumed\x18\x02 \x01(\bR\aresumed\x12'\n" +

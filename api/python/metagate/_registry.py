@@ -43,9 +43,13 @@ class Registry:
         """Points an alias at a version and pins it, so that training leaves it alone."""
         return self._call(pb.PromoteRequest(model=model, version=str(version), alias=alias), pb.PromoteResponse).alias
 
-    def rollback(self, model: str, alias: str = "production") -> pb.Alias:
-        """Points an alias at the version that it named before, and pins it."""
-        return self._call(pb.RollbackRequest(model=model, alias=alias), pb.RollbackResponse).alias
+    def rollback(self, model: str, alias: str = "production", *, from_version: int = 0) -> pb.Alias:
+        """Points an alias at the version that it named before, and pins it.
+
+        Given `from_version`, it fails unless the alias names that one, so that a retry goes no further back.
+        """
+        request = pb.RollbackRequest(model=model, alias=alias, from_version=from_version)
+        return self._call(request, pb.RollbackResponse).alias
 
     def unpin(self, model: str, alias: str = "production") -> pb.Alias:
         """Lets training move an alias again."""
@@ -67,9 +71,9 @@ class Registry:
         """Refuses every order that adds risk, for a model or some symbols. Other servers know once it is `durable`."""
         return self._call(pb.HaltRequest(model=model, symbols=symbols, reason=reason), pb.HaltResponse)
 
-    def resume(self, model: str, *symbols: str, reason: str = "") -> pb.ResumeResponse:
-        """Lifts the halts of some symbols, or all of a model's, and says which there were."""
-        return self._call(pb.ResumeRequest(model=model, symbols=symbols, reason=reason), pb.ResumeResponse)
+    def resume(self, model: str, *symbols: str, reason: str = "", all: bool = False) -> pb.ResumeResponse:
+        """Lifts the halts of some symbols, that of the model as a whole, or `all`, and says which there were."""
+        return self._call(pb.ResumeRequest(model=model, symbols=symbols, reason=reason, all=all), pb.ResumeResponse)
 
     def jobs(self, model: str = "") -> list[pb.Job]:
         """Lists the server's waiting, running and recent training jobs, newest first."""

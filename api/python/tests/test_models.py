@@ -79,7 +79,9 @@ def test_the_registry_manages_versions(client, train, bars):
     assert "managed" in [model.name for model in registry.models()]
     assert registry.describe("managed", 3, report=True).spec.seed == 2
     assert registry.promote("managed", 1).pinned
-    assert registry.rollback("managed").version == 4
+    assert registry.rollback("managed", from_version=1).version == 4
+    with pytest.raises(ConflictError, match="not 1"):
+        registry.rollback("managed", from_version=1)
     assert not registry.unpin("managed").pinned
     registry.promote("managed", 2, alias="shadow")
     with pytest.raises(ConflictError, match="shadow"):

@@ -103,7 +103,7 @@ def test_a_longer_lookback_never_reads_a_history_with_a_hole(client, train, bars
         client.registry.halt("long")  # so that the server takes bars with no error
         stream.add(bars[:1000])
         assert stream.filter("long").reason == "halted"
-        client.registry.resume("long")
+        client.registry.resume("long", all=True)
         for end in 1500, 2000:
             stream.add(bars[end - 500 : end])
             assert isinstance(stream.filter("long").error, InvalidError)
@@ -114,6 +114,12 @@ def test_threads_get_their_own_replies(stream, bars):
     with ThreadPoolExecutor(4) as pool:
         decisions = list(pool.map(lambda i: stream.filter("gate", order_id=i), range(40)))
     assert [(d.order_id, d.error) for d in decisions] == [(str(i), None) for i in range(40)]
+
+
+def test_an_order_does_not_wait_past_its_deadline_for_another(stream, bars):
+    stream.add(bars)
+    with stream._lock:
+        assert isinstance(stream.filter("gate", timeout=0.01).error, DeadlineError)
 
 
 def test_calls_are_spread_over_a_list_of_replicas_and_go_round_a_dead_one(serve, server, gate, bars):

@@ -26,18 +26,18 @@ JOB_STATE_FAILED: JobState
 JOB_STATE_CANCELLED: JobState
 
 class Model(_message.Message):
-    __slots__ = ("name", "versions", "aliases", "halted", "halted_symbols")
+    __slots__ = ("name", "version_count", "aliases", "halted", "halted_symbols")
     NAME_FIELD_NUMBER: _ClassVar[int]
-    VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_COUNT_FIELD_NUMBER: _ClassVar[int]
     ALIASES_FIELD_NUMBER: _ClassVar[int]
     HALTED_FIELD_NUMBER: _ClassVar[int]
     HALTED_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     name: str
-    versions: int
+    version_count: int
     aliases: _containers.RepeatedCompositeFieldContainer[Alias]
     halted: bool
     halted_symbols: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., versions: _Optional[int] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., halted: bool = ..., halted_symbols: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., version_count: _Optional[int] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., halted: bool = ..., halted_symbols: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Alias(_message.Message):
     __slots__ = ("name", "version", "pinned", "verdict")
@@ -122,12 +122,14 @@ class PromoteResponse(_message.Message):
     def __init__(self, alias: _Optional[_Union[Alias, _Mapping]] = ...) -> None: ...
 
 class RollbackRequest(_message.Message):
-    __slots__ = ("model", "alias")
+    __slots__ = ("model", "alias", "from_version")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     ALIAS_FIELD_NUMBER: _ClassVar[int]
+    FROM_VERSION_FIELD_NUMBER: _ClassVar[int]
     model: str
     alias: str
-    def __init__(self, model: _Optional[str] = ..., alias: _Optional[str] = ...) -> None: ...
+    from_version: int
+    def __init__(self, model: _Optional[str] = ..., alias: _Optional[str] = ..., from_version: _Optional[int] = ...) -> None: ...
 
 class RollbackResponse(_message.Message):
     __slots__ = ("alias",)
@@ -206,14 +208,16 @@ class HaltResponse(_message.Message):
     def __init__(self, durable: bool = ..., store_error: _Optional[str] = ...) -> None: ...
 
 class ResumeRequest(_message.Message):
-    __slots__ = ("model", "symbols", "reason")
+    __slots__ = ("model", "symbols", "reason", "all")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
     model: str
     symbols: _containers.RepeatedScalarFieldContainer[str]
     reason: str
-    def __init__(self, model: _Optional[str] = ..., symbols: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ...) -> None: ...
+    all: bool
+    def __init__(self, model: _Optional[str] = ..., symbols: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ..., all: bool = ...) -> None: ...
 
 class ResumeResponse(_message.Message):
     __slots__ = ("model", "resumed", "resumed_symbols")
