@@ -48,6 +48,9 @@ func (replicas) Build(info base.PickerBuildInfo) balancer.Picker {
 }
 
 func (r replicas) Pick(call balancer.PickInfo) (balancer.PickResult, error) {
+	if t, ok := call.Ctx.Value(tourKey{}).(*tour); ok {
+		return t.pick(r.ready)
+	}
 	own, _ := call.Ctx.Value(turnKey{}).(*atomic.Uint32)
 	return balancer.PickResult{SubConn: r.ready[cmp.Or(own, r.turn).Add(1)%uint32(len(r.ready))]}, nil
 }

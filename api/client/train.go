@@ -5,19 +5,13 @@ import (
 	"errors"
 	"io"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/metagate/metagate/api/metagate/v1"
 )
 
-const (
-	// chunkBytes is the most data in one message of an upload, unless one row is more.
-	chunkBytes = 1 << 20
-	// jobSearches is how many replicas are asked for a job.
-	jobSearches = 32
-)
+// chunkBytes is the most data in one message of an upload, unless one row is more.
+const chunkBytes = 1 << 20
 
 // Train uploads a request of any size, and waits for the new version. It tells
 // progress, if that is not nil, how the job is going. Once the upload is complete,
@@ -41,17 +35,6 @@ func (c *Client) Train(ctx context.Context, req *pb.TrainRequest, progress func(
 		}
 		if progress != nil {
 			progress(event.GetProgress())
-		}
-	}
-}
-
-// CancelJob cancels a training job. Only one replica has it, so they are asked in turn.
-func (c *Client) CancelJob(ctx context.Context, id string) (*pb.CancelJobResponse, error) {
-	ctx = withOwnTurn(ctx)
-	for asked := 1; ; asked++ {
-		r, err := c.Registry.CancelJob(ctx, &pb.CancelJobRequest{Id: id})
-		if status.Code(err) != codes.NotFound || asked == jobSearches {
-			return r, err
 		}
 	}
 }

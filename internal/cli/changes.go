@@ -136,7 +136,7 @@ func (a *app) halt() *cobra.Command {
 	symbols := cmd.Flags().StringSlice("symbol", nil, "halt only these `symbols`")
 	reason := cmd.Flags().String("reason", "", "`why`, for the history")
 	return a.calling(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		r, err := c.Registry.Halt(ctx, &pb.HaltRequest{Model: a.model, Symbols: *symbols, Reason: *reason})
+		r, err := c.Halt(ctx, &pb.HaltRequest{Model: a.model, Symbols: *symbols, Reason: *reason})
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (a *app) halt() *cobra.Command {
 		s := newSheet("model,symbols,durable").add(a.model, strings.Join(*symbols, " "), r.GetDurable())
 		err = a.print(result{r, s, line("Halted %s for %s. Reducing orders still pass.", a.model, scope(len(*symbols) == 0, *symbols))})
 		if err == nil && !r.GetDurable() {
-			return exitError{fmt.Errorf("the halt holds on that one server only, until the store can be written: %s", r.GetStoreError()), exitNotDurable}
+			return exitError{fmt.Errorf("the halt holds only on the servers that were reached, until the store can be written: %s", r.GetStoreError()), exitNotDurable}
 		}
 		return err
 	})
