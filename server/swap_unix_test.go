@@ -3,9 +3,11 @@
 package server
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -29,5 +31,12 @@ func TestALoadThatHangsDelaysNoOtherSwapNorTheStop(t *testing.T) {
 	st.Change(store.Promote("m", store.Production, 2))
 	fixture.Eventually(t, "version 2 answered", func() bool { return must(r.ask("m")).GetVersion() == 2 })
 	r.wantVersion("hangs", 1)
+
+	st.Change(store.HaltTrading("hangs", ""), store.Rollback("hangs", store.Production), store.ResumeTrading("hangs", ""))
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second) // sooner than the load would be given up
+	defer cancel()
+	if answer, err := r.Filter(ctx, fixture.Order("hangs", 1000)); answer.GetVersion() != 1 {
+		t.Error(answer, err)
+	}
 	fixture.Check(r.stop())
 }

@@ -63,8 +63,9 @@ type Cache struct {
 	budget   int64
 	required []route
 
-	models   sync.Map     // of *model, by name
-	clock    atomic.Int64 // advances with each change of route, and each RefreshAll
+	models   sync.Map           // of *model, by name
+	clock    atomic.Int64       // advances with each change of route, and each RefreshAll
+	loads    singleflight.Group // by file
 	updates  singleflight.Group
 	loading  chan struct{}
 	failures sync.Map // of failure, by file
@@ -145,17 +146,15 @@ func (c *Cache) Get(ctx context.Context, name, ref string) (*Version, error) {
 	if _, err := c.resolve(r); err != nil {
 		return nil, err
 	}
-	select {
-	case got := <-c.startUpdate(r):
-		return got.Val.(*Version), got.Err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return await(ctx, c.startUpdate(r))
 }
 
-// startUpdate updates r in the background, unless that is under way.
+// startUpdate updates r in the background, unless it is already on its way to what the store now says.
 func (c *Cache) startUpdate(r route) <-chan singleflight.Result {
-	return c.updates.DoChan(r.model+"@"+r.ref, func() (any, error) { return c.update(c.ctx, r, nil) })
+	m := c.store.Snapshot().Model(r.model)
+	want, _ := m.Resolve(r.ref)
+	key := fmt.Sprintf("%s@%s %p %d", r.model, r.ref, want, m.Resumes())
+	return c.updates.DoChan(key, func() (any, error) { return c.update(c.ctx, r, nil) })
 }
 
 // update points r at what the store says, or removes it if the store has no such route.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/metagate/metagate/server/catalog"
 	"github.com/metagate/metagate/store"
@@ -66,12 +67,25 @@ func (c *Cache) obtain(ctx context.Context, want *store.Version, ready *Version)
 	if f, ok := c.failures.Load(want.File); ok {
 		return nil, f.(failure).err
 	}
-	v, err := c.Load(ctx, want)
-	if err != nil && ctx.Err() == nil {
-		c.failures.Store(want.File, failure{err, time.Now()})
-		c.log.Error("a version cannot be loaded", zap.String("model", want.Model), zap.Uint64("version", want.Number), zap.Error(err))
+	load := func() (any, error) {
+		v, err := c.Load(c.ctx, want)
+		if err != nil && c.ctx.Err() == nil {
+			c.failures.Store(want.File, failure{err, time.Now()})
+			c.log.Error("a version cannot be loaded", zap.String("model", want.Model), zap.Uint64("version", want.Number), zap.Error(err))
+		}
+		return v, err
 	}
-	return v, err
+	return await(ctx, c.loads.DoChan(want.File, load))
+}
+
+// await returns a version that is on its way, which goes on if ctx ends first.
+func await(ctx context.Context, flight <-chan singleflight.Result) (*Version, error) {
+	select {
+	case got := <-flight:
+		return got.Val.(*Version), got.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (c *Cache) forgetOldFailures() {
