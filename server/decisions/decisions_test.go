@@ -97,7 +97,7 @@ func TestNothingFollowsAFailedWriteInItsFile(t *testing.T) {
 func TestRestartsDoNotWipeTheLog(t *testing.T) {
 	dir := t.TempDir()
 	for range 5 {
-		log := fixture.Must(Open(Options{Dir: dir, Keep: 2}))
+		log := fixture.Must(Open(Options{Dir: dir, Keep: 1}))
 		fixture.Check(log.Outcome(time.Now(), nil))
 		fixture.Check(log.Close())
 	}

@@ -4,8 +4,8 @@
 // decisions-TIME.jsonl that sort by age. Each line is a JSON object whose "event"
 // is "decision" or "outcome". A decision holds the order, the answer under the field
 // names of FilterResponse, and the models' inputs as "features", in which a missing
-// value is null. Numbers read back to the same bits. A crash or a full disk can
-// end a file with a line that has no newline: its answer was never approved.
+// value is null. Numbers read back to the same bits. A crash can end a file with a
+// line that has no newline: its answer was never approved.
 package decisions
 
 import (
@@ -40,7 +40,8 @@ type Options struct {
 	// FileSize is the size in bytes after which Sync starts a new file. Default 256 MiB.
 	FileSize int64
 	// Keep, if above 0, is how many files to keep, counting short ones by their size,
-	// so that restarts do not wipe the log. The oldest go first.
+	// so that restarts do not wipe the log. The oldest go first. The one being written
+	// counts as full, so fewer than 2 are never kept.
 	Keep int
 }
 
@@ -61,7 +62,7 @@ type Log struct {
 func Open(opts Options) (*Log, error) {
 	opts.FileSize = cmp.Or(opts.FileSize, 256<<20)
 	l := &Log{opts: opts}
-	if err := l.rotate(); err != nil {
+	if err := errors.Join(l.prune(), l.rotate()); err != nil {
 		return nil, fmt.Errorf("opening the decision log: %w", err)
 	}
 	l.breakOn(l.probe())
@@ -95,7 +96,11 @@ func (l *Log) write(line []byte) error {
 		return *err
 	}
 	n, err := l.file.Write(line)
-	l.size += int64(n)
+	if err == nil {
+		l.size += int64(n)
+	} else if info, statErr := l.file.Stat(); statErr == nil {
+		_ = l.file.Truncate(info.Size() - int64(n)) // so that other programs read only whole lines
+	}
 	l.breakOn(err)
 	return err
 }
@@ -122,10 +127,10 @@ func (l *Log) Sync() error {
 	}
 	l.breakOn(l.checkName())
 	if err := l.broken.Load(); err != nil {
-		return errors.Join(*err, l.rotate())
+		return errors.Join(*err, l.prune(), l.rotate())
 	}
 	if size >= l.opts.FileSize {
-		return l.rotate()
+		return errors.Join(l.prune(), l.rotate())
 	}
 	return nil
 }
@@ -157,7 +162,7 @@ func (l *Log) rotate() error {
 		_ = dir.Sync() // Windows cannot sync a folder, and need not
 		_ = dir.Close()
 	}
-	return errors.Join(l.replace(file, nil), l.prune())
+	return l.replace(file, nil)
 }
 
 // replace makes file the one to write to, and finishes the one before it.
@@ -177,17 +182,19 @@ func (l *Log) replace(file *os.File, broken *error) error {
 	return err
 }
 
+// prune makes room for a new file.
 func (l *Log) prune() error {
 	if l.opts.Keep <= 0 {
 		return nil
 	}
-	files, err := Files(l.opts.Dir)
+	files, _ := Files(l.opts.Dir) // rotate tells of a folder that it cannot use
+	var err error
 	kept := l.opts.FileSize // by the time that the new file is full
 	for _, name := range slices.Backward(files) {
 		info, gone := os.Stat(name)
 		switch {
-		case gone != nil || name == l.file.Name():
-		case kept/l.opts.FileSize >= int64(l.opts.Keep):
+		case gone != nil:
+		case kept/l.opts.FileSize >= int64(max(2, l.opts.Keep)):
 			err = errors.Join(err, os.Remove(name))
 		default:
 			kept += min(info.Size(), l.opts.FileSize)
