@@ -112,18 +112,31 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 			}
 		}
 	}
-	answer.Model, answer.OrderId = order.GetModel(), order.GetOrderId()
-	if s.decisions != nil {
-		if err := s.decisions.Decision(now, order, answer, *features); err != nil {
-			s.notLogged(err)
-			// Clients take NOT_LOGGED to another replica, which may not know of a halt.
-			if answer.Reason != pb.Reason_REASON_HALTED {
-				answer.Approved, answer.Reason, answer.Signal, answer.Size = false, pb.Reason_REASON_NOT_LOGGED, 0, 0
-			}
+	s.record(now, order, answer, *features)
+	// A slow disk takes time too. The log then has two answers to the order, of which the later is sent.
+	if now = time.Now(); answer.Approved {
+		if refusal := s.veto(order, now); refusal != nil {
+			answer = refusal
+			s.record(now, order, answer, nil)
 		}
 	}
 	s.models.Stats(answer.Model).Decided(answer)
 	return answer, nil
+}
+
+// record completes an answer and logs it, or else turns it into a refusal.
+func (s *service) record(now time.Time, order *pb.FilterRequest, answer *pb.FilterResponse, features []float32) {
+	answer.Model, answer.OrderId = order.GetModel(), order.GetOrderId()
+	if s.decisions == nil {
+		return
+	}
+	if err := s.decisions.Decision(now, order, answer, features); err != nil {
+		s.notLogged(err)
+		// Clients take NOT_LOGGED to another replica, which may not know of a halt.
+		if answer.Reason != pb.Reason_REASON_HALTED {
+			answer.Approved, answer.Reason, answer.Signal, answer.Size = false, pb.Reason_REASON_NOT_LOGGED, 0, 0
+		}
+	}
 }
 
 // veto returns the refusal of an order that no version may approve, or nil.
