@@ -104,17 +104,15 @@ func (s *service) decide(ctx context.Context, order *pb.FilterRequest, w *window
 		} else if err != nil {
 			return nil, err
 		}
-		// A load takes time, in which bars age and a halt may come.
-		now = time.Now()
-		if answer = s.veto(order, now); answer == nil {
-			if answer, err = s.score(v, order, w, now, features); err != nil {
-				return nil, err
-			}
+		now = time.Now() // since bars age during a load
+		if answer, err = s.score(v, order, w, now, features); err != nil {
+			return nil, err
 		}
 	}
 	s.record(now, order, answer, *features)
-	// A slow disk takes time too. The log then has two answers to the order, of which the later is sent.
-	if now = time.Now(); answer.Approved {
+	// A halt may have come during a load or a slow write. The log then has two answers, of which the later is sent.
+	if answer.Approved {
+		now = time.Now()
 		if refusal := s.veto(order, now); refusal != nil {
 			answer = refusal
 			s.record(now, order, answer, nil)
