@@ -62,7 +62,7 @@ type Log struct {
 func Open(opts Options) (*Log, error) {
 	opts.FileSize = cmp.Or(opts.FileSize, 256<<20)
 	l := &Log{opts: opts}
-	if err := errors.Join(l.prune(), l.rotate()); err != nil {
+	if err := l.rotate(); err != nil {
 		return nil, fmt.Errorf("opening the decision log: %w", err)
 	}
 	l.breakOn(l.probe())
@@ -127,10 +127,10 @@ func (l *Log) Sync() error {
 	}
 	l.breakOn(l.checkName())
 	if err := l.broken.Load(); err != nil {
-		return errors.Join(*err, l.prune(), l.rotate())
+		return errors.Join(*err, l.rotate())
 	}
 	if size >= l.opts.FileSize {
-		return errors.Join(l.prune(), l.rotate())
+		return l.rotate()
 	}
 	return nil
 }
@@ -144,7 +144,10 @@ func (l *Log) checkName() error {
 	return fmt.Errorf("%s has been replaced", l.file.Name())
 }
 
-func (l *Log) rotate() error {
+// rotate prunes before it starts a file, since that may need the room.
+func (l *Log) rotate() error { return errors.Join(l.prune(), l.startFile()) }
+
+func (l *Log) startFile() error {
 	err := os.MkdirAll(l.opts.Dir, 0o700)
 	if err == nil && l.broken.Load() != nil {
 		err = l.probe()
@@ -182,12 +185,11 @@ func (l *Log) replace(file *os.File, broken *error) error {
 	return err
 }
 
-// prune makes room for a new file.
 func (l *Log) prune() error {
 	if l.opts.Keep <= 0 {
 		return nil
 	}
-	files, _ := Files(l.opts.Dir) // rotate tells of a folder that it cannot use
+	files, _ := Files(l.opts.Dir) // startFile tells of a folder that it cannot use
 	var err error
 	kept := l.opts.FileSize // by the time that the new file is full
 	for _, name := range slices.Backward(files) {
